@@ -50,17 +50,27 @@ static size_t size_of(int element) {
 
 static int is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+/* Narrows UTF-16 in place, and gives the new length. No number has a character outside ASCII. */
+static size_t narrow(char *text, size_t length, int big_endian) {
+    for (size_t i = 2; i < length; i += 2)
+        text[i / 2 - 1] = i + 1 == length || text[i + !big_endian] ? '?' : text[i + big_endian];
+    return (length - 1) / 2;
+}
+
 static input open_input(const char *path) {
-    FILE *file = fopen(path, "r");
-    char *text = NULL;
-    size_t capacity = 0, words = 0;
-    ssize_t length = file ? getdelim(&text, &capacity, 0, file) : -1;
-    if (!file || ferror(file)) stop(STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    char *text, piece[4096];
+    size_t length, words = 0;
+    FILE *file = fopen(path, "r"), *copy = open_memstream(&text, &length);
+    for (size_t count; file && copy && (count = fread(piece, 1, sizeof piece, file));) fwrite(piece, 1, count, copy);
+    if (!file || !copy || ferror(file) || ferror(copy) || fclose(copy))
+        stop(STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
     fclose(file);
-    if (length <= 0) return (input){.path = path};
-    if (!text[length - 1]) stop(STATUS_BAD_INPUT, "%s is not text", path);
-    if (!strncmp(text, "\xef\xbb\xbf", 3)) text += 3, length -= 3; /* a byte-order mark */
-    for (ssize_t i = 0; i < length; i++) words += !is_space(text[i]) && (!i || is_space(text[i - 1]));
+    /* The byte-order marks. */
+    if (!strncmp(text, "\xef\xbb\xbf", 3)) text += 3, length -= 3;
+    else if (!strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2))
+        length = narrow(text, length, *text == '\xfe'), text[length] = 0;
+    if (strlen(text) != length) stop(STATUS_BAD_INPUT, "%s is not text", path);
+    for (size_t i = 0; i < length; i++) words += !is_space(text[i]) && (!i || is_space(text[i - 1]));
     return (input){.path = path, .next = text, .end = text + length, .line = 1, .words_left = words};
 }
 
@@ -80,6 +90,36 @@ static const char *next_word(input *from) {
 }
 
 static int is_signed(int element) { return element >= __MPCC_I8 && element <= __MPCC_I64; }
+
+/* More digits than any type holds. A longer number is cut to these, and so stays out of range. */
+enum { MAX_DIGITS = 120 };
+
+/* The plain decimal form of a whole number, which may be written as a real. Any other word is returned as it is, and so
+ * is one like 52.000, whose point may part thousands. */
+static const char *plain(const char *word, char to[static MAX_DIGITS + 2]) {
+    static const char DIGITS[] = "0123456789";
+    const char *first = word + (*word == '-' || *word == '+');
+    long whole = (long)strspn(first, DIGITS), exponent = 0, length = *word == '-';
+    const char *fraction = first + whole + (first[whole] == '.'), *end = fraction + strspn(fraction, DIGITS);
+    long count = whole + (end - fraction);
+    if (*end == 'e' || *end == 'E') {
+        const char *digits = end + 1 + (end[1] == '-' || end[1] == '+');
+        if (!*digits || digits[strspn(digits, DIGITS)]) return word;
+        for (; *digits && exponent < INT32_MAX; digits++) exponent = 10 * exponent + (*digits - '0');
+        if (end[1] == '-') exponent = -exponent;
+    } else if (*end || (whole >= 1 && whole <= 3 && *first != '0' && !strcmp(first + whole, ".000"))) {
+        return word;
+    }
+    int begun = 0;
+    to[0] = '-';
+    for (long i = 0; i < count || (begun && i < whole + exponent && length < MAX_DIGITS); i++) {
+        char digit = i < whole ? first[i] : i < count ? fraction[i - whole] : '0';
+        if (digit != '0' && i >= whole + exponent) return word;
+        if ((begun |= digit != '0') && i < whole + exponent && length < MAX_DIGITS) to[length++] = digit;
+    }
+    to[length] = 0;
+    return !count ? word : begun ? to : "0";
+}
 
 static int parse_integer(const char *word, int element, uint64_t *to) {
     int negative = *word == '-';
@@ -103,10 +143,12 @@ static int parse_real(const char *word, int element, value *to) {
 static value read_value(input *from, int element) {
     const char *word = next_word(from), *y = element == __MPCC_G1 ? next_word(from) : "";
     const char *problem = "is not a value of that type";
+    char digits[2][MAX_DIGITS + 2];
+    const char *whole = plain(word, digits[0]);
     value result;
-    if (element == __MPCC_G1) problem = __mpcc_parse_g1(word, y, &result.g1);
-    else if (element == __MPCC_FR) problem = __mpcc_parse_fr(word, &result.fr);
-    else if (element >= __MPCC_FLOAT ? parse_real(word, element, &result) : parse_integer(word, element, &result.bits))
+    if (element == __MPCC_G1) problem = __mpcc_parse_g1(whole, plain(y, digits[1]), &result.g1);
+    else if (element == __MPCC_FR) problem = __mpcc_parse_fr(whole, &result.fr);
+    else if (element >= __MPCC_FLOAT ? parse_real(word, element, &result) : parse_integer(whole, element, &result.bits))
         problem = NULL;
     if (problem)
         stop(STATUS_BAD_INPUT, "%s:%zu: expected %s, but `%s%s%s` %s", from->path, from->word_line, TYPES[element].name,

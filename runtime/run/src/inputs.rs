@@ -18,6 +18,9 @@ pub struct Layouts {
     /// The columns to read, in this order: from that party's table, or from every table
     #[arg(long, value_name = "[PARTY=]NAME,...", value_parser = columns)]
     columns: Vec<Choice<Vec<String>>>,
+    /// Whether the first row is a header, where that is in doubt: in that party's table, or in every table
+    #[arg(long, value_name = "[PARTY=]yes|no", value_parser = header)]
+    header: Vec<Choice<bool>>,
 }
 
 /// An option's value, for one party or for any that it suits.
@@ -37,6 +40,7 @@ impl Layouts {
     /// How to read the files of consecutive parties, beginning with party `first`.
     pub fn apply(&self, first: usize, paths: &[OsString]) -> Result<Vec<InputFile>, Stop> {
         let named = self.format.iter().map(|choice| choice.party).chain(self.columns.iter().map(|choice| choice.party));
+        let named = named.chain(self.header.iter().map(|choice| choice.party));
         if let Some(party) = named.flatten().find(|party| party.checked_sub(first).is_none_or(|at| at >= paths.len())) {
             return Err(Stop::usage(format!("an option names party {party}, whose input file is not given here")));
         }
@@ -48,11 +52,20 @@ impl Layouts {
             if columns.is_empty() && format.is_some_and(Format::is_table) {
                 columns = chosen(&self.columns, None).concat();
             }
-            InputFile { path: path.clone(), layout: Layout { format, columns } }
+            // A table whose columns are chosen by name has a header, whatever is said of tables in general.
+            let suits = |&header: &bool| format.is_some_and(Format::is_table) && (header || columns.is_empty());
+            let header = chosen(&self.header, own).pop().or_else(|| chosen(&self.header, None).pop().filter(suits));
+            InputFile { path: path.clone(), layout: Layout { format, columns, header } }
         };
         let files: Vec<_> = paths.iter().enumerate().map(file).collect();
         if !self.columns.is_empty() && files.iter().all(|file| file.layout.columns.is_empty()) {
             return Err(Stop::usage("--columns: no input file is a table; name one .csv, or give --format csv"));
+        }
+        if !self.header.is_empty() && files.iter().all(|file| file.layout.header.is_none()) {
+            return Err(Stop::usage(match self.columns.is_empty() {
+                true => "--header: no input file is a table; name one .csv, or give --format csv",
+                false => "--header no: --columns needs a header to find the names in",
+            }));
         }
         Ok(files)
     }
@@ -78,6 +91,13 @@ fn columns(text: &str) -> Result<Choice<Vec<String>>, &'static str> {
     let (party, names) = split_party(text);
     let value: Vec<_> = names.split(',').map(|name| name.trim().to_owned()).collect();
     if value.iter().any(String::is_empty) { Err("a name is empty") } else { Ok(Choice { party, value }) }
+}
+
+fn header(text: &str) -> Result<Choice<bool>, &'static str> {
+    match split_party(text) {
+        (party, answer @ ("yes" | "no")) => Ok(Choice { party, value: answer == "yes" }),
+        _ => Err("the answers are yes and no"),
+    }
 }
 
 fn split_party(text: &str) -> (Option<usize>, &str) {

@@ -151,7 +151,8 @@ fn finish(start: Instant, output: Option<&Path>) -> Figures {
         accelerator_ops: kernels::finish(),
     };
     if let Some(path) = output
-        && let Err(error) = mpcc_text::write_results(path, &report.results)
+        && let Err(error) = mpcc_text::encode_results(mpcc_text::Format::of(path), &report.results)
+            .and_then(|bytes| std::fs::write(path, bytes))
     {
         outlet().fail(&Stop::cannot(format!("write {}", path.display()))(error).during_run(Origin::Run));
     }

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom};
 
-use ark_serialize::{CanonicalDeserialize, Compress, Validate};
+use ark_serialize::{CanonicalDeserialize, CanonicalSerialize, Compress, Validate};
 use mpcc_abi::{Element, FixedPoint};
 use mpcc_curve::{Fr, G1Affine, Invalid, Point, Scalar};
 use rayon::prelude::*;
@@ -73,13 +73,13 @@ impl Vectors {
 
         let out = &mut out[..count as usize * element.size()];
         if item == Item::Scalar {
-            let scalar = |bytes: &[u8]| Fr::deserialize_compressed(bytes).map(Scalar::from).ok();
+            let scalar = |bytes: &[u8]| {
+                Fr::deserialize_compressed(bytes).map(Scalar::from).map_err(|_| Invalid::OutOfRange.into())
+            };
             out.copy_from_slice(bytemuck::cast_slice(&decode(&bytes, item, scalar).map_err(blame)?));
         } else {
             let compress = if item == Item::Point { Compress::No } else { Compress::Yes };
-            let point =
-                |bytes: &[u8]| G1Affine::deserialize_with_mode(bytes, compress, Validate::No).map(Point::from).ok();
-            let points = decode(&bytes, item, point).map_err(blame)?;
+            let points = decode(&bytes, item, |bytes| point(bytes, compress)).map_err(blame)?;
             mpcc_msm::validate(&points).map_err(|(index, invalid)| blame((index, invalid.into())))?;
             out.copy_from_slice(bytemuck::cast_slice(&points));
         }
@@ -135,9 +135,21 @@ fn layout(source: &mut Source, start: u64, end: u64, limit: usize) -> io::Result
     Ok(None)
 }
 
+/// arkworks ignores the coordinates of a point at infinity, and the sign of an uncompressed one. So a damaged file
+/// could pass, unless the point is written again and compared.
+fn point(bytes: &[u8], compress: Compress) -> Result<Point, Flaw> {
+    let point = Point::from(G1Affine::deserialize_with_mode(bytes, compress, Validate::No).map_err(|_| Flaw::NoPoint)?);
+    let mut canonical = [0; Item::Point as usize];
+    let written = G1Affine::from(point).serialize_with_mode(&mut canonical[..], compress);
+    if written.is_ok() && canonical.starts_with(bytes) { Ok(point) } else { Err(Flaw::NotCanonical) }
+}
+
 /// Decodes on all threads, since each compressed point takes a square root.
-fn decode<T: Send>(bytes: &[u8], item: Item, one: impl Fn(&[u8]) -> Option<T> + Sync) -> Result<Vec<T>, (usize, Flaw)> {
-    let flaw = || if item == Item::Scalar { Invalid::OutOfRange.into() } else { Flaw::NoPoint };
+fn decode<T: Send>(
+    bytes: &[u8],
+    item: Item,
+    one: impl Fn(&[u8]) -> Result<T, Flaw> + Sync,
+) -> Result<Vec<T>, (usize, Flaw)> {
     let items: Vec<_> = bytes.par_chunks(item as usize).with_min_len(64).map(&one).collect();
-    items.into_iter().enumerate().map(|(index, item)| item.ok_or_else(|| (index, flaw()))).collect()
+    items.into_iter().enumerate().map(|(index, item)| item.map_err(|flaw| (index, flaw))).collect()
 }

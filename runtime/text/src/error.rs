@@ -30,12 +30,16 @@ impl InputError {
 pub(crate) enum Cause {
     #[error(": cannot read the input: {0}")]
     Io(#[from] io::Error),
-    #[error(": is not plain text; save the file as ASCII or UTF-8")]
+    #[error(": is not plain text; save the file as CSV in UTF-8")]
     NotText,
     #[error(": is not {0}: {1}")]
     Format(&'static str, String),
     #[error(": only CSV and TSV have columns to choose; name the file .csv, or give --format csv")]
     NoColumns,
+    #[error(": only CSV and TSV have a header; name the file .csv, or give --format csv")]
+    NoHeader,
+    #[error(": --columns needs a header to find the names in, and --header says that there is none")]
+    NoNames,
     #[error("{place}: the input ends after {count} number{}, but the program reads more", if *count == 1 { "" } else { "s" })]
     Short { place: Place, count: u64 },
     #[error("{place}: `{text}` {flaw}")]
@@ -94,6 +98,8 @@ pub(crate) enum Flaw {
     Curve(#[from] mpcc_curve::Invalid),
     #[error("is the encoding of no point on the curve")]
     NoPoint,
+    #[error("is not in the one encoding that arkworks writes for that value")]
+    NotCanonical,
     #[error("cannot be read as {}", c_name(*.0))]
     OtherType(Element),
     #[error(
@@ -103,6 +109,14 @@ pub(crate) enum Flaw {
     Separator(&'static str),
     #[error("has a comma; write decimals with a point, and no separator between thousands")]
     Comma,
+    #[error("may have a point between thousands; write it without that point, or with another number of decimals")]
+    Thousands,
+    #[error(
+        "is how a spreadsheet rounds a long number; give the column a format that shows every digit, and save again"
+    )]
+    Shortened,
+    #[error("is not a number; if the row is a header, give --header yes")]
+    TextInFirstRow,
     #[error("is not a number; to leave a column out, name the others with --columns")]
     TextInColumn,
     #[error("is not plain text; save the file as ASCII or UTF-8")]

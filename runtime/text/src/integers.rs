@@ -12,6 +12,7 @@ use mpcc_abi::Element;
 
 use crate::error::{Cause, Flaw};
 use crate::scanner::{Scanner, is_space};
+use crate::whole;
 use crate::words::Words;
 
 /// The bytes that one mask covers.
@@ -68,7 +69,8 @@ pub(crate) fn read<const SIZE: usize>(scanner: &mut Scanner, element: Element, o
 }
 
 pub(crate) fn exact(word: &[u8], element: Element) -> Result<u64, Flaw> {
-    let text = str::from_utf8(word).map_err(|_| Flaw::NotNumber)?;
+    let word = whole::plain(word)?;
+    let text = str::from_utf8(&word).map_err(|_| Flaw::NotNumber)?;
     match text.parse::<i128>() {
         Ok(value) => fit(value, element),
         Err(error) if matches!(error.kind(), IntErrorKind::PosOverflow | IntErrorKind::NegOverflow) => {

@@ -12,6 +12,8 @@ mod results;
 mod scanner;
 mod source;
 mod table;
+mod unicode;
+mod whole;
 mod words;
 
 use std::fs::File;
@@ -24,8 +26,9 @@ use serde::{Deserialize, Serialize};
 use error::Cause;
 pub use error::InputError;
 pub use output::write_line;
-pub use results::{Line, write_results};
+pub use results::{Line, encode_results};
 use source::Source;
+use unicode::Text;
 
 /// The values that one party gives to a run, in order.
 pub struct Input {
@@ -39,6 +42,8 @@ pub struct Layout {
     pub format: Option<Format>,
     /// The columns to take from each row of a table, by name. None stands for all.
     pub columns: Vec<String>,
+    /// Whether a table has a header, if its rows do not show that.
+    pub header: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,13 +133,16 @@ impl Input {
     }
 }
 
-fn reader(path: &Path, Layout { format, columns }: &Layout) -> Result<Box<dyn Reader + Send>, Cause> {
+fn reader(path: &Path, layout: &Layout) -> Result<Box<dyn Reader + Send>, Cause> {
     let standard_input = || std::io::stdin().as_fd().try_clone_to_owned().map(File::from);
     let source = Source::new(if path == Path::new("-") { standard_input() } else { File::open(path) }?)?;
-    Ok(match format.unwrap_or(Format::of(path)) {
-        format if !format.is_table() && !columns.is_empty() => return Err(Cause::NoColumns),
-        Format::Text => Box::new(scanner::Scanner::new(source)),
-        Format::Csv | Format::Tsv => Box::new(table::Table::open(source.seekable()?, columns)?),
+    Ok(match layout.format.unwrap_or(Format::of(path)) {
+        format if !format.is_table() && !layout.columns.is_empty() => return Err(Cause::NoColumns),
+        format if !format.is_table() && layout.header == Some(true) => return Err(Cause::NoHeader),
+        Format::Text => Box::new(scanner::Scanner::new(Text::new(source))),
+        format @ (Format::Csv | Format::Tsv) => {
+            Box::new(table::Table::open(Text::new(source.seekable()?), format, layout)?)
+        }
         Format::Npy => Box::new(npy::Array::open(source.seekable()?)?),
         Format::Arkworks => Box::new(arkworks::Vectors::open(source.seekable()?)?),
     })

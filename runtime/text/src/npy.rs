@@ -33,7 +33,10 @@ pub(crate) const TYPES: [(Element, TypeChar); 11] = [
 
 pub(crate) struct Array {
     data: Source,
-    stored: Element,
+    /// `None` is `float16`, which C lacks.
+    stored: Option<Element>,
+    /// The bytes of an element.
+    size: usize,
     big_endian: bool,
     count: u64,
     position: u64,
@@ -50,24 +53,32 @@ impl Array {
         let damaged = |why: String| Cause::Format("a NumPy array", why);
         let header = NpyHeader::from_reader((&mut data).take(MAX_HEADER));
         let header = header.map_err(|_| damaged("its header is missing or damaged".into()))?;
-        let unsupported =
-            || damaged(format!("its type, {}, is not bool, an integer, float32 or float64", header.dtype().descr()));
+        let unsupported = || {
+            damaged(format!(
+                "its type, {}, is not bool, an integer, float16, float32 or float64",
+                header.dtype().descr()
+            ))
+        };
         let DType::Plain(dtype) = header.dtype() else { return Err(unsupported()) };
         let same = |&(element, kind): &(Element, TypeChar)| {
             kind == dtype.type_char() && element.size() as u64 == dtype.size_field()
         };
-        let (stored, _) = TYPES.into_iter().find(same).ok_or_else(unsupported)?;
+        let (stored, width) = (TYPES.into_iter().find(same).map(|(element, _)| element), dtype.size_field());
+        if stored.is_none() && (dtype.type_char(), width) != (TypeChar::Float, 2) {
+            return Err(unsupported());
+        }
 
         let (shape, size) = (header.shape(), data.remaining()?);
-        if shape.iter().try_fold(stored.size() as u64, |size, &axis| size.checked_mul(axis)) != Some(size) {
+        if shape.iter().try_fold(width, |size, &axis| size.checked_mul(axis)) != Some(size) {
             return Err(damaged(format!("it has {size} bytes of data, which does not fit its shape, {shape:?}")));
         }
         if header.order() == Order::Fortran && shape.len() > 1 {
             let mut columns = Vec::new();
             data.read_to_end(&mut columns)?;
-            data = Source::Memory(Cursor::new(in_c_order(&columns, &header, stored.size())));
+            data = Source::Memory(Cursor::new(in_c_order(&columns, &header, width as usize)));
         }
-        Ok(Self { data, stored, big_endian: dtype.endianness() == Endianness::Big, count: header.len(), position: 0 })
+        let big_endian = dtype.endianness() == Endianness::Big;
+        Ok(Self { data, stored, size: width as usize, big_endian, count: header.len(), position: 0 })
     }
 
     fn decode(&self, bytes: &[u8]) -> Number {
@@ -75,9 +86,10 @@ impl Array {
         let bits = if self.big_endian { bytes.iter().fold(0, add) } else { bytes.iter().rev().fold(0, add) };
         let spare = 64 - 8 * bytes.len();
         match self.stored {
-            Element::Float => Number::Real(f32::from_bits(bits as u32).into()),
-            Element::Double => Number::Real(f64::from_bits(bits)),
-            Element::I8 | Element::I16 | Element::I32 | Element::I64 => {
+            None => Number::Real(half::f16::from_bits(bits as u16).into()),
+            Some(Element::Float) => Number::Real(f32::from_bits(bits as u32).into()),
+            Some(Element::Double) => Number::Real(f64::from_bits(bits)),
+            Some(Element::I8 | Element::I16 | Element::I32 | Element::I64) => {
                 Number::Integer(((bits << spare) as i64 >> spare).into())
             }
             _ => Number::Integer(bits.into()),
@@ -92,14 +104,14 @@ impl Reader for Array {
             return Err(Cause::Short { place: Place::File, count: self.count });
         }
         self.position += count as u64;
-        if element == self.stored && element != Element::Bool && !self.big_endian {
+        if Some(element) == self.stored && element != Element::Bool && !self.big_endian {
             return Ok(self.data.read_exact(out)?);
         }
-        let mut buffer = vec![0; count.min(CHUNK) * self.stored.size()];
+        let mut buffer = vec![0; count.min(CHUNK) * self.size];
         for (out, first) in out.chunks_mut(CHUNK * element.size()).zip((first..).step_by(CHUNK)) {
-            let buffer = &mut buffer[..out.len() / element.size() * self.stored.size()];
+            let buffer = &mut buffer[..out.len() / element.size() * self.size];
             self.data.read_exact(buffer)?;
-            let numbers = buffer.chunks_exact(self.stored.size()).map(|bytes| self.decode(bytes));
+            let numbers = buffer.chunks_exact(self.size).map(|bytes| self.decode(bytes));
             for ((slot, number), index) in out.chunks_exact_mut(element.size()).zip(numbers).zip(first..) {
                 number.store(element, slot).map_err(|flaw| number.blame(index, flaw))?;
             }
@@ -130,6 +142,9 @@ impl Number {
             (Self::Integer(value), Element::Double) => slot.copy_from_slice(&(value as f64).to_le_bytes()),
             (Self::Integer(value @ 0..), Element::Fr) => {
                 slot.copy_from_slice(bytemuck::bytes_of(&Scalar::from(Fr::from(value))))
+            }
+            (Self::Real(value), Element::Fr) if value.fract() == 0.0 && value < i128::MAX as f64 => {
+                return Self::Integer(value as i128).store(element, slot);
             }
             (_, Element::Fr) => return Err(mpcc_curve::Invalid::NotDecimal.into()),
             (Self::Integer(value), _) => integers::store(slot, integers::fit(value, element)?),

@@ -1,8 +1,6 @@
 //! A file of everything that `mpcc_output` has printed.
 
-use std::fs;
 use std::io;
-use std::path::Path;
 
 use mpcc_abi::Element;
 use npyz::{DType, WriteOptions, WriterBuilder};
@@ -15,16 +13,15 @@ pub struct Line {
     pub values: Vec<u8>,
 }
 
-/// Writes a row for each line, in the format that the file's name says.
-pub fn write_results(path: &Path, lines: &[Line]) -> io::Result<()> {
-    let bytes = match Format::of(path) {
+/// A file with a row for each line.
+pub fn encode_results(format: Format, lines: &[Line]) -> io::Result<Vec<u8>> {
+    Ok(match format {
         Format::Text => text(lines, b' '),
         Format::Csv => text(lines, b','),
         Format::Tsv => text(lines, b'\t'),
         Format::Npy => array(lines)?,
         Format::Arkworks => return Err(io::Error::other("results can be text, .csv, .tsv or .npy")),
-    };
-    fs::write(path, bytes)
+    })
 }
 
 fn text(lines: &[Line], separator: u8) -> Vec<u8> {

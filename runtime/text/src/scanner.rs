@@ -1,18 +1,16 @@
 //! Numbers separated by white space, read through a buffer of fixed size.
 
-use std::io::{self, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Read};
 
 use mpcc_abi::{Element, FixedPoint};
 
 use crate::error::{Cause, Flaw, Place};
-use crate::source::Source;
+use crate::unicode::Text;
 use crate::words::{self, Words};
 use crate::{Reader, integers};
 
 /// The buffer's size, and so the limit on a word's length.
 const CAPACITY: usize = 128 << 10;
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// `isspace` in the C locale.
 pub(crate) fn is_space(byte: u8) -> bool {
@@ -20,13 +18,11 @@ pub(crate) fn is_space(byte: u8) -> bool {
 }
 
 pub(crate) struct Scanner {
-    source: Source,
+    source: Text,
     buffer: Box<[u8]>,
     /// `buffer[start..end]` is unread, and `start` is never inside a word.
     start: usize,
     end: usize,
-    /// Whether a byte-order mark has been looked for.
-    begun: bool,
     /// The line at `buffer[counted]`. Line breaks are counted in bulk, when that is asked for.
     line: u64,
     counted: usize,
@@ -55,20 +51,18 @@ impl Reader for Scanner {
         if let Some(total) = self.words_in_all {
             return Ok(total.saturating_sub(self.words_read));
         }
-        self.begin()?;
-        self.source.make_seekable()?;
         let mut counter = WordCounter::default();
         counter.add(self.buffered());
-        let position = self.source.stream_position()?;
-        io::copy(&mut io::BufReader::with_capacity(CAPACITY, &mut self.source), &mut counter)?;
-        self.source.seek(io::SeekFrom::Start(position))?;
+        self.source.look_ahead(&mut counter)?;
         self.words_in_all = Some(self.words_read + counter.words);
         Ok(counter.words)
     }
 
     /// Of a pipe, this counts only the words in the buffer.
     fn left_without_waiting(&mut self) -> Result<u64, Cause> {
-        let Source::Pipe(_) = self.source else { return self.left() };
+        if !self.source.is_pipe() {
+            return self.left();
+        }
         let mut counter = WordCounter::default();
         counter.add(self.buffered());
         Ok(counter.words)
@@ -91,14 +85,14 @@ impl Words for Scanner {
         self.line
     }
 
-    fn place(&mut self, line: u64) -> Place {
+    fn place(&self, line: u64) -> Place {
         Place::Line(line)
     }
 
     /// A word may show that the file is of another format.
     fn blame(&mut self, flaw: Flaw) -> Cause {
         let flaw = match self.last() {
-            word if word.starts_with(b"\x93NUMPY") => Flaw::Npy,
+            word if word.starts_with("\u{fffd}NUMPY".as_bytes()) => Flaw::Npy,
             word if word.contains(&0) => Flaw::NotText,
             word if word.contains(&b';') => Flaw::Separator("semicolon"),
             word if word.contains(&b',') => Flaw::Separator("comma"),
@@ -109,10 +103,10 @@ impl Words for Scanner {
 }
 
 impl Scanner {
-    pub(crate) fn new(source: Source) -> Self {
+    pub(crate) fn new(source: Text) -> Self {
         let (start, end, counted, last_length, words_read) = Default::default();
         let buffer = vec![0; CAPACITY].into();
-        Self { source, buffer, start, end, begun: false, line: 1, counted, last_length, words_read, words_in_all: None }
+        Self { source, buffer, start, end, line: 1, counted, last_length, words_read, words_in_all: None }
     }
 
     /// The unread bytes that are at hand, whose last word may be incomplete.
@@ -133,7 +127,6 @@ impl Scanner {
 
     /// Moves to the next word, brings all of it into the buffer and returns its length.
     fn find_word(&mut self) -> Result<usize, Cause> {
-        self.begin()?;
         let mut ended_line = false;
         loop {
             let spaces = self.buffered().iter().take_while(|&&byte| is_space(byte)).count();
@@ -155,19 +148,6 @@ impl Scanner {
                 };
             }
         }
-    }
-
-    fn begin(&mut self) -> io::Result<()> {
-        if !self.begun {
-            while self.end < BYTE_ORDER_MARK.len() && BYTE_ORDER_MARK.starts_with(self.buffered()) && self.refill()? > 0
-            {
-            }
-            if self.buffered().starts_with(BYTE_ORDER_MARK) {
-                self.start = BYTE_ORDER_MARK.len();
-            }
-            self.begun = true;
-        }
-        Ok(())
     }
 
     /// Moves the unread bytes to the front and reads once behind them. Returns 0 at the end of the file.

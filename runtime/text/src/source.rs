@@ -20,17 +20,11 @@ impl Source {
     }
 
     /// Takes the rest of a pipe into memory.
-    pub(crate) fn make_seekable(&mut self) -> io::Result<()> {
-        if let Self::Pipe(pipe) = self {
-            let mut rest = Vec::new();
-            pipe.read_to_end(&mut rest)?;
-            *self = Self::Memory(Cursor::new(rest));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn seekable(mut self) -> io::Result<Self> {
-        self.make_seekable().map(|()| self)
+    pub(crate) fn seekable(self) -> io::Result<Self> {
+        let Self::Pipe(mut pipe) = self else { return Ok(self) };
+        let mut rest = Vec::new();
+        pipe.read_to_end(&mut rest)?;
+        Ok(Self::Memory(Cursor::new(rest)))
     }
 
     /// How many bytes are unread.

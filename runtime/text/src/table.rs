@@ -1,34 +1,34 @@
 //! CSV and TSV, as spreadsheets save them. The numbers are the chosen cells of each row, row after row.
 
+mod cell;
 mod head;
+mod rows;
+mod sample;
+mod totals;
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
-
-use csv::{ByteRecord, Position, ReaderBuilder};
 use mpcc_abi::{Element, FixedPoint};
 
-use crate::Reader;
 use crate::error::{Cause, Flaw, Place};
-use crate::source::Source;
+use crate::unicode::Text;
 use crate::words::{self, Words};
+use crate::{Format, Layout, Reader, whole};
 use head::Head;
-
-/// A last row that begins with one of these sums up the others.
-const TOTALS: [&str; 5] = ["total", "totals", "sum", "grand total", "subtotal"];
+use rows::Rows;
+use sample::Sample;
+use totals::Totals;
 
 pub(crate) struct Table {
     rows: Rows,
     head: Head,
+    totals: Totals,
+    /// Whether the first row was taken for data without the user's word.
+    may_have_header: bool,
+    /// Whether the values that are being read are whole numbers.
+    reads_whole: bool,
     /// How many chosen cells of the current row are yet to be taken.
     cells_left: usize,
     words_read: u64,
     words_in_all: Option<u64>,
-}
-
-/// The rows of a file that are not blank.
-struct Rows {
-    reader: csv::Reader<Source>,
-    current: ByteRecord,
 }
 
 /// What is wrong with the shape of a table.
@@ -36,6 +36,24 @@ struct Rows {
 pub(crate) enum Shape {
     #[error("is empty, where the program reads a number")]
     EmptyCell,
+    #[error("the row is empty, as one of missing values would be; fill it in or delete it")]
+    EmptyRow,
+    #[error("the quote that opens the cell is not closed at its end; close it, and double any quote inside it")]
+    OpenQuote,
+    #[error(
+        "a quoted cell runs over lines that look like rows; if its quotes are text, double them and quote the cell"
+    )]
+    RowsInQuotes,
+    #[error("the row may be a header or data; say which with --header yes or --header no")]
+    DoubtfulHeader,
+    #[error(
+        "the row has one cell more than the header; if the first is the row's name, put a separator before the header"
+    )]
+    ShortHeader,
+    #[error(
+        "the row has commas and no tab; write decimals with a point, or if commas part the cells, name the file .csv"
+    )]
+    CommasInTsv,
     #[error(
         "the row has {found} cell{}, but {like} has {expected}{}",
         if *found == 1 { "" } else { "s" },
@@ -46,7 +64,7 @@ pub(crate) enum Shape {
     Unnamed,
     #[error("holds a value, but is empty in the first row")]
     EmptyAbove,
-    #[error("the row looks like a total; delete it")]
+    #[error("the row looks like a total or an average; delete it")]
     Total,
     #[error(
         "the row has no number, and neither has a row above it; if it is the header, choose columns with --columns"
@@ -59,11 +77,13 @@ pub(crate) enum Shape {
 }
 
 impl Table {
-    pub(crate) fn open(mut source: Source, columns: &[String]) -> Result<Self, Cause> {
-        let delimiter = head::delimiter(&mut source)?;
-        let mut rows = Rows { reader: dialect(delimiter).from_reader(source), current: ByteRecord::new() };
-        let head = Head::read(&mut rows, columns)?;
-        Ok(Self { rows, head, cells_left: 0, words_read: 0, words_in_all: None })
+    pub(crate) fn open(text: Text, format: Format, layout: &Layout) -> Result<Self, Cause> {
+        let mut rows = Rows::new(text);
+        let head = Head::read(Sample::take(&mut rows, &layout.columns)?, format, layout)?;
+        rows.go_to(head.header.as_ref().map_or(0, |header| header.number), head.delimiter)?;
+        let may_have_header = head.header.is_none() && layout.header.is_none();
+        let (totals, reads_whole, cells_left, words_read, words_in_all) = Default::default();
+        Ok(Self { rows, head, totals, may_have_header, reads_whole, cells_left, words_read, words_in_all })
     }
 
     /// The index of the cell that was taken last.
@@ -73,142 +93,110 @@ impl Table {
 
     /// The word that was taken last.
     fn last(&self) -> &[u8] {
-        trim(self.rows.current.get(self.column()).unwrap_or_default())
+        self.rows.current.cell(self.column())
     }
 
-    fn next_row(&mut self) -> Result<(), Cause> {
-        let last = self.rows.offset();
-        if !self.rows.advance()? {
-            return Err(Cause::Short { place: Place::Line(self.rows.line(last)), count: self.words_read });
+    /// Moves to the next row of data, unless there is none.
+    fn next_row(&mut self) -> Result<bool, Cause> {
+        // In a table of one column, an empty line is how a spreadsheet saves an empty cell.
+        let (mut gap, is_column) = (None, self.head.width <= 1);
+        while self.rows.advance()? {
+            let row = &self.rows.current;
+            gap = gap.or((is_column && row.parted).then(|| row.line - 1));
+            if !row.is_blank() {
+                if let Some(line) = gap {
+                    return Err(Cause::Table { place: Place::Line(line), shape: Shape::EmptyRow });
+                } else if self.totals.is_summary(row, self.head.chosen.last().copied().unwrap_or(0)) {
+                    return Err(row.blame(Shape::Total));
+                }
+                return self.head.check(row).map(|()| true);
+            } else if is_column && row.is_quoted(0) {
+                return Err(Cause::Table { place: self.place((row.line, 0)), shape: Shape::EmptyCell });
+            }
+            gap = gap.or((is_column || row.len() > 1 && !self.head.is_laid_out).then_some(row.line));
         }
-        let first = cells(&self.rows.current).find(|cell| !cell.is_empty()).unwrap_or_default();
-        if TOTALS.iter().any(|total| first.strip_suffix(b":").unwrap_or(first).eq_ignore_ascii_case(total.as_bytes())) {
-            return Err(self.rows.blame(Shape::Total));
+        Ok(false)
+    }
+
+    /// How many numbers are unread, in the rows that `next` finds.
+    fn count(&mut self, next: fn(&mut Self) -> Result<bool, Cause>) -> Result<u64, Cause> {
+        if let Some(total) = self.words_in_all {
+            return Ok(total.saturating_sub(self.words_read));
         }
-        self.head.check(&mut self.rows)?;
-        self.cells_left = self.head.chosen.len();
-        Ok(())
+        let (number, totals, mut left) = (self.rows.current.number, self.totals.clone(), self.cells_left as u64);
+        while next(self)? {
+            left += self.head.chosen.len() as u64;
+        }
+        self.totals = totals;
+        self.rows.go_to(number, self.head.delimiter).map(|()| left)
     }
 }
 
 impl Reader for Table {
     fn read(&mut self, element: Element, out: &mut [u8]) -> Result<(), Cause> {
+        self.reads_whole = !matches!(element, Element::Float | Element::Double);
         words::read(self, element, out)
     }
 
     fn read_fixed(&mut self, format: FixedPoint, out: &mut [u8]) -> Result<(), Cause> {
+        self.reads_whole = false;
         words::read_fixed(self, format, out)
     }
 
     fn left(&mut self) -> Result<u64, Cause> {
-        let total = match self.words_in_all {
-            Some(total) => total,
-            None => self.words_read + self.cells_left as u64 + self.rows.count()? * self.head.chosen.len() as u64,
-        };
-        self.words_in_all = Some(total);
-        Ok(total.saturating_sub(self.words_read))
+        let left = self.count(Self::next_row)?;
+        self.words_in_all = Some(self.words_read + left);
+        Ok(left)
+    }
+
+    /// A row with a flaw counts too, since it is only warned of.
+    fn left_without_waiting(&mut self) -> Result<u64, Cause> {
+        self.count(|table| match table.next_row() {
+            Err(Cause::Table { .. }) => Ok(true),
+            other => other,
+        })
     }
 }
 
 impl Words for Table {
-    /// The offset of a row, and a column.
+    /// A line and a column.
     type Mark = (u64, usize);
 
     fn next(&mut self) -> Result<&[u8], Cause> {
         while self.cells_left == 0 {
-            self.next_row()?;
+            if !self.next_row()? {
+                return Err(Cause::Short { place: Place::Line(self.rows.current.line), count: self.words_read });
+            }
+            self.cells_left = self.head.chosen.len();
         }
         self.cells_left -= 1;
         self.words_read += 1;
-        if self.last().is_empty() {
-            let mark = self.mark();
-            return Err(Cause::Table { place: self.place(mark), shape: Shape::EmptyCell });
-        }
-        Ok(self.last())
+        let mark = self.mark();
+        let flaw = match self.last() {
+            [] => return Err(Cause::Table { place: self.place(mark), shape: Shape::EmptyCell }),
+            cell if self.head.has_decimal_commas && whole::may_be_grouped(cell) => Flaw::Thousands,
+            cell if self.reads_whole && cell::is_shortened(cell) => Flaw::Shortened,
+            cell => return Ok(cell),
+        };
+        Err(Cause::value(self.place(mark), &[self.last()], flaw))
     }
 
     fn mark(&mut self) -> Self::Mark {
-        (self.rows.offset(), self.column())
+        (self.rows.current.line, self.column())
     }
 
-    fn place(&mut self, (offset, column): Self::Mark) -> Place {
-        Place::Cell { line: self.rows.line(offset), column: column + 1, name: self.head.name(column) }
+    fn place(&self, (line, column): Self::Mark) -> Place {
+        Place::Cell { line, column: column + 1, name: self.head.name(column) }
     }
 
     fn blame(&mut self, flaw: Flaw) -> Cause {
-        let mark = self.mark();
+        let (mark, is_first_row) = (self.mark(), self.words_read <= self.head.chosen.len() as u64);
         let flaw = match self.last() {
+            cell if cell.contains(&b',') && cell.iter().any(u8::is_ascii_digit) => Flaw::Comma,
+            cell if self.may_have_header && is_first_row && cell::number(cell).is_none() => Flaw::TextInFirstRow,
             cell if !cell.iter().any(u8::is_ascii_digit) => Flaw::TextInColumn,
-            cell if cell.contains(&b',') => Flaw::Comma,
             _ => flaw,
         };
         Cause::value(self.place(mark), &[self.last()], flaw)
-    }
-}
-
-impl Rows {
-    /// Moves to the next row, unless there is none.
-    fn advance(&mut self) -> io::Result<bool> {
-        while self.reader.read_byte_record(&mut self.current)? {
-            if cells(&self.current).any(|cell| !cell.is_empty()) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// How many rows follow the current one.
-    fn count(&mut self) -> io::Result<u64> {
-        let (position, current) = (self.reader.position().clone(), self.current.clone());
-        let mut count = 0;
-        while self.advance()? {
-            count += 1;
-        }
-        self.current = current;
-        self.go_to(position).map(|()| count)
-    }
-
-    fn go_to(&mut self, position: Position) -> io::Result<()> {
-        Ok(self.reader.seek_raw(SeekFrom::Start(position.byte()), position)?)
-    }
-
-    /// Where the current row begins, or the line breaks before it.
-    fn offset(&self) -> u64 {
-        self.current.position().map_or(0, Position::byte)
-    }
-
-    /// The line of the row at `offset`, for a message: no row can be read after this. The library's own count is that of
-    /// the line on which the previous row ended.
-    fn line(&mut self, offset: u64) -> u64 {
-        let source = self.reader.get_mut();
-        source.rewind().ok();
-        let bytes = BufReader::new(source).bytes().map_while(Result::ok).zip(0..);
-        let before = bytes.take_while(|&(byte, at)| at < offset || matches!(byte, b'\r' | b'\n'));
-        let count =
-            |(line, previous), (byte, _)| (line + u64::from(byte == b'\r' || byte == b'\n' && previous != b'\r'), byte);
-        before.fold((1, 0), count).0
-    }
-
-    fn blame(&mut self, shape: Shape) -> Cause {
-        Cause::Table { place: Place::Line(self.line(self.offset())), shape }
-    }
-}
-
-fn dialect(delimiter: u8) -> ReaderBuilder {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true);
-    builder
-}
-
-fn cells(row: &ByteRecord) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
-    row.iter().map(trim)
-}
-
-/// Drops white space, which includes the no-break spaces of pasted text.
-fn trim(cell: &[u8]) -> &[u8] {
-    if cell.is_ascii() {
-        cell.trim_ascii()
-    } else {
-        str::from_utf8(cell).map_or(cell.trim_ascii(), |text| text.trim().as_bytes())
     }
 }

@@ -7,7 +7,7 @@ use mpcc_abi::{Element, FixedPoint};
 use mpcc_curve::{Point, Scalar};
 
 use crate::error::{Cause, Flaw, Place};
-use crate::integers;
+use crate::{integers, whole};
 
 /// A sequence of words.
 pub(crate) trait Words {
@@ -19,7 +19,7 @@ pub(crate) trait Words {
 
     fn mark(&mut self) -> Self::Mark;
 
-    fn place(&mut self, mark: Self::Mark) -> Place;
+    fn place(&self, mark: Self::Mark) -> Place;
 
     /// Takes the next word and converts it.
     fn parse<T>(&mut self, convert: impl FnOnce(&[u8]) -> Result<T, Flaw>) -> Result<T, Cause> {
@@ -35,17 +35,12 @@ pub(crate) fn read(words: &mut impl Words, element: Element, out: &mut [u8]) -> 
     match element {
         Element::Float => fill(out, || words.parse(|word| real::<f32>(word, element))),
         Element::Double => fill(out, || words.parse(|word| real::<f64>(word, element))),
-        Element::Fr => fill(out, || words.parse(|word| Ok(Scalar::parse(word)?))),
+        Element::Fr => fill(out, || words.parse(|word| Ok(Scalar::parse(&whole::plain(word)?)?))),
         Element::G1 => points(words, out),
         _ => out.chunks_exact_mut(element.size()).try_for_each(|slot| {
-            words.parse(|word| integers::exact(whole(word), element)).map(|value| integers::store(slot, value))
+            words.parse(|word| integers::exact(word, element)).map(|value| integers::store(slot, value))
         }),
     }
-}
-
-/// A table that has been through a data frame often has `72.0` for 72. Three zeros may be thousands, so they stay.
-fn whole(cell: &[u8]) -> &[u8] {
-    cell.strip_suffix(b".0").or(cell.strip_suffix(b".00")).unwrap_or(cell)
 }
 
 pub(crate) fn read_fixed(words: &mut impl Words, format: FixedPoint, out: &mut [u8]) -> Result<(), Cause> {
@@ -72,7 +67,7 @@ fn real<T: FromStr + Into<f64> + Copy>(text: &[u8], element: Element) -> Result<
 /// Reads all the points and then checks them together, which is far cheaper.
 fn points(words: &mut impl Words, out: &mut [u8]) -> Result<(), Cause> {
     let mut point = || {
-        let coordinate = |word: &[u8]| Ok(Point::parse_coordinate(word)?);
+        let coordinate = |word: &[u8]| Ok(Point::parse_coordinate(&whole::plain(word)?)?);
         let (x, mark) = (words.parse(coordinate)?, words.mark());
         Ok((Point::from_coordinates(x, words.parse(coordinate)?), mark))
     };

@@ -70,10 +70,42 @@ fn ranges_are_exact() {
 
 #[test]
 fn no_other_byte_passes_for_a_digit() {
-    for byte in (0..=255_u8).filter(|byte| !b"0123456789 \t\n\x0b\x0c\r".contains(byte)) {
+    for byte in (0..=255_u8).filter(|byte| !b"0123456789.eE \t\n\x0b\x0c\r".contains(byte)) {
         for word in [&[byte][..], &[b'1', byte], &[b'-', byte, b'1'], &[b"123456789", &[byte][..], b"0"].concat()] {
             assert!(one(I64, word).starts_with(":1: `"), "{word:?}");
         }
+    }
+}
+
+#[test]
+fn a_whole_number_may_be_written_as_a_real() {
+    let cases = [
+        ("1.000000", "1"),
+        ("-2.500000000000000000e+01", "-25"),
+        ("1E5", "100000"),
+        ("1200e-2", "12"),
+        ("-0.000", "0"),
+        ("9007199254740993.0", "9007199254740993"),
+        ("-9.223372036854775808e18", "-9223372036854775808"),
+    ];
+    for (word, value) in cases {
+        assert_eq!(one(I64, word), value);
+    }
+    for word in ["1.5e+00", "1.0000000000000000000000001", "1e-400", "1e", "e1", ".", "-.e1", "1..0", "1e1e1", "nan"] {
+        assert!(one(I64, word).ends_with("is not a decimal integer, as int64_t requires"), "{word}");
+    }
+    assert!(one(U64, "1e99999999999").contains("does not fit") && one(Fr, "1e77").contains("modulus"));
+    assert!(one(I32, "52.000").contains("between thousands"));
+    assert_eq!([one(Fr, "1.5e40"), one(G1, "0.0 0e0")], [format!("15{}", "0".repeat(39)), "0 0".into()]);
+}
+
+#[test]
+fn utf16_is_read_and_counted() {
+    let text = format!("\u{feff}{}x", "12\t-3\r\n".repeat(50_000));
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let mut input = open(text.encode_utf16().flat_map(bytes).collect::<Vec<_>>());
+        assert_eq!((next(&mut input, I32, 3).as_str(), input.left().unwrap()), ("12 -3 12", 99_998));
+        assert!(next(&mut input, I32, 99_998).starts_with(":50001: `x`"));
     }
 }
 
@@ -88,7 +120,7 @@ fn messages_name_the_value_and_the_cause() {
     assert_eq!(one(G1, "2 3"), ":1: `2 3` is outside the prime-order subgroup");
     assert!(one(I32, "1,2,3").starts_with(":1: `1,2,3` contains a comma;"));
     assert!(one(Double, "1,5;2").contains("contains a semicolon;"));
-    assert!(one(I32, b"\xff\xfe1\0").ends_with("save the file as ASCII or UTF-8"));
+    assert!(one(I32, b"1\0").ends_with("save the file as ASCII or UTF-8"));
     assert!(one(I32, "0".repeat(200_000)).ends_with("...` is too long to be a number"));
 }
 

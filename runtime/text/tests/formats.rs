@@ -7,16 +7,16 @@ use ark_serialize::{CanonicalSerialize, Compress};
 use common::{next, open};
 use mpcc_abi::Element::{self, *};
 use mpcc_curve::{G1Affine, Point};
-use mpcc_text::{Input, Line, write_results};
+use mpcc_text::{Format, Input, Line, encode_results};
 use rand::prelude::*;
 
 /// All of a file's values, or the message.
 fn all(extension: &str, contents: impl AsRef<[u8]>, columns: &[&str], element: Element) -> String {
     let read = |mut input: Input| {
-        let count = input.left().unwrap() as usize;
-        next(&mut input, element, if element == G1 { count / 2 } else { count })
+        let count = input.left().map_err(common::message)? as usize;
+        Ok(next(&mut input, element, if element == G1 { count / 2 } else { count }))
     };
-    open(extension, contents, columns).map_or_else(|message| message, read)
+    open(extension, contents, columns).and_then(read).unwrap_or_else(|message| message)
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn an_ordinary_table_reads_as_the_clean_one() {
     for table in tables {
         assert_eq!(all("csv", table, &[], I32), "1 2 3 4", "{table:?}");
     }
-    assert!(all("csv", "a;b\n1.000;2\n", &[], I32).contains("`1.000` is not a decimal integer"));
+    assert!(all("csv", "a;b\n1.000;2\n", &[], I32).contains("`1.000` may have a point between thousands"));
     assert_eq!(all("tsv", b"gr\xf6\xdfe\tb\n1.5\t2\n", &[], Double), "1.5 2");
     assert_eq!([all("csv", "", &[], I32), all("csv", "a,b\n", &[], I32)], ["", ""]);
 }
@@ -71,7 +71,7 @@ fn an_ambiguous_table_gets_a_message() {
         ("a,b\n1,\n", ":2: column 2 (b): is empty"),
         ("1,,3\n", ":1: column 2: is empty"),
         ("1,2,\n3,4,5\n", ":2: column 3: holds a value, but is empty in the first row"),
-        (",a\n0,5\n", ":2: column 1: holds a value but has no name"),
+        (",a\n7,5\n", ":2: column 1: holds a value but has no name"),
         ("a,b\r1,2\r3,x\r", ":3: column 2 (b): `x` is not a number"),
         ("NA,NA\n1,2\n", ":1: column 1: `NA` is not a number"),
         ("a,b\nlost,lost\n1,2\n", ":2: the row has no number"),
@@ -101,6 +101,9 @@ fn arrays_are_read_in_c_order_and_converted_exactly() {
         (npy("|b1", false, "()", &[1]), Fr, "1"),
         (npy("<i4", false, "(0, 4)", &[]), I32, ""),
         (reals(&[3.0, -0.0]), I32, "3 0"),
+        (reals(&[3.0]), Fr, "3"),
+        (npy("<f2", false, "(3,)", &[0, 0xc1, 1, 0, 0, 0x7c]), Float, "-2.5 5.96046448e-08 inf"),
+        (npy(">f2", true, "(2, 2)", &[0x3c, 0, 0x42, 0, 0x40, 0, 0x7b, 0xff]), I32, "1 2 3 65504"),
         (reals(&[0.1]), Float, "0.100000001"),
         (reals(&[3.0, 0.5]), I32, ": index 1: `0.5` is not a decimal integer, as int requires"),
         (reals(&[1e39]), Float, ": index 0: `1e39` is too large for float"),
@@ -165,6 +168,26 @@ fn a_bad_point_or_scalar_is_refused_by_position() {
 }
 
 #[test]
+fn a_point_has_one_encoding() {
+    for compress in [Compress::Yes, Compress::No] {
+        for point in points(2) {
+            let file = serialized(&vec![point], compress);
+            let clean = all("ark", &file, &[], G1);
+            assert_eq!(clean, words(&[point], " "));
+            for bit in 64..8 * file.len() {
+                let mut changed = file.clone();
+                changed[bit / 8] ^= 1 << (bit % 8);
+                let found = all("ark", changed, &[], G1);
+                assert!(
+                    found.starts_with(": index 0 is") || found == words(&[-point], " ") && found != clean,
+                    "bit {bit}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn a_mangled_file_gives_all_its_values_or_a_message() {
     let files = [
         ("csv", b"title\n\na;\"b\";\n1;2;\r\n3;4;\n".to_vec(), I32),
@@ -181,7 +204,8 @@ fn a_mangled_file_gives_all_its_values_or_a_message() {
                 mangled.splice(at..at + rng.random_range(0..2), Some(byte).filter(|_| rng.random()));
             }
             let Ok(mut input) = open(extension, &mangled, &[]) else { continue };
-            let count = input.left().unwrap() as usize / if element == G1 { 2 } else { 1 };
+            let Ok(left) = input.left() else { continue };
+            let count = left as usize / if element == G1 { 2 } else { 1 };
             assert!(next(&mut input, element, count).starts_with(':') || input.unread() == 0, "{mangled:?}");
         }
     }
@@ -189,13 +213,12 @@ fn a_mangled_file_gives_all_its_values_or_a_message() {
 
 #[test]
 fn results_can_be_read_back() {
-    let folder = tempfile::tempdir().unwrap();
     let line = |values: &[i16]| Line { element: I16, values: bytemuck::cast_slice(values).into() };
     let lines = [line(&[1, -2]), line(&[3, 4])];
-    for name in ["out", "out.csv", "out.tsv", "out.npy"] {
-        write_results(&folder.path().join(name), &lines).unwrap();
-        assert_eq!(next(&mut Input::open(folder.path().join(name)).unwrap(), I32, 4), "1 -2 3 4");
+    for extension in ["txt", "csv", "tsv", "npy"] {
+        let file = encode_results(Format::named(extension).unwrap(), &lines).unwrap();
+        assert_eq!(all(extension, file, &[], I32), "1 -2 3 4");
     }
-    assert_eq!(std::fs::read(folder.path().join("out.csv")).unwrap(), b"1,-2\n3,4\n");
-    assert!(write_results(&folder.path().join("ragged.npy"), &[line(&[1]), line(&[2, 3])]).is_err());
+    assert_eq!(encode_results(Format::Csv, &lines).unwrap(), b"1,-2\n3,4\n");
+    assert!(encode_results(Format::Npy, &[line(&[1]), line(&[2, 3])]).is_err());
 }

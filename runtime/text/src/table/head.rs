@@ -1,170 +1,208 @@
-//! What the top of a table says about the rest: its delimiter, its header and its columns.
+//! What the top of a table says about the rest: its header and its columns.
 //!
 //! Only rows that cannot be data are passed over. Where a row could be either, that is an error.
 
-use std::io::{Read, Seek};
-
-use csv::ByteRecord;
-
-use super::{Rows, Shape, cells, dialect};
+use super::Shape;
+use super::cell::{self, Kind};
+use super::rows::{Row, is_break, trim};
+use super::sample::Sample;
 use crate::error::{Cause, Place, quote};
-use crate::source::Source;
-
-/// How much of a file decides its delimiter.
-const SAMPLE: u64 = 256 << 10;
-
-/// A comma comes last, because the others are used where numbers have commas in them.
-const DELIMITERS: [u8; 4] = *b"\t;|,";
-
-/// How many rows are searched for the chosen names.
-const MAX_TITLE_ROWS: usize = 100;
+use crate::{Format, Layout};
 
 /// How many names a message lists.
 const MAX_LISTED: usize = 20;
 
-/// What programs write for a missing value. A row with one of these is no header.
-const MISSING: [&str; 8] = ["na", "n/a", "#n/a", "null", "none", "-", "?", "."];
-
-#[derive(Default)]
 pub(super) struct Head {
+    pub delimiter: u8,
     /// The columns to read, in order.
     pub chosen: Vec<usize>,
-    header: Option<ByteRecord>,
+    pub header: Option<Row>,
+    /// The number of cells in each row of data.
+    pub width: usize,
+    /// Whether this is a sheet with titles or margins, in which a row of empty cells is more of that layout.
+    pub is_laid_out: bool,
+    pub has_decimal_commas: bool,
     /// Which columns may hold something.
     used: Vec<bool>,
-    /// The number of cells in each row of data.
-    width: usize,
-}
-
-/// The first delimiter that cuts most rows.
-pub(super) fn delimiter(source: &mut Source) -> Result<u8, Cause> {
-    let mut sample = Vec::new();
-    source.take(SAMPLE).read_to_end(&mut sample)?;
-    source.rewind()?;
-    if sample.contains(&0) {
-        return Err(Cause::NotText);
-    }
-    let cuts = |&delimiter: &u8| {
-        let rows = dialect(delimiter).from_reader(&sample[..]).into_byte_records().map_while(Result::ok);
-        let rows: Vec<_> = rows.filter(|row| cells(row).any(|cell| !cell.is_empty())).collect();
-        // Titles, which have no delimiter, may outnumber the rows of a short table.
-        let table = &rows[rows.iter().position(|row| row.len() > 1).unwrap_or(0)..];
-        2 * table.iter().filter(|row| row.len() > 1).count() > table.len()
-    };
-    Ok(DELIMITERS.into_iter().find(cuts).unwrap_or(b','))
 }
 
 impl Head {
-    /// Leaves `rows` before the first row of data.
-    pub(super) fn read(rows: &mut Rows, names: &[String]) -> Result<Self, Cause> {
-        let (header, chosen) = if names.is_empty() { (pass_text(rows)?, None) } else { find_names(rows, names)? };
-        let start = rows.reader.position().clone();
-        if !rows.advance()? {
-            return Ok(Self::default());
+    pub fn read(Sample { delimiter, rows, flaw }: Sample, format: Format, layout: &Layout) -> Result<Self, Cause> {
+        let names = &layout.columns;
+        let above = match layout.header {
+            Some(false) if !names.is_empty() => return Err(Cause::NoNames),
+            Some(false) => Ok(0),
+            _ if !names.is_empty() => rows_to_names(&rows, names, layout.header.is_some()),
+            _ => rows_above_data(&rows, layout.header.is_some()),
+        };
+        let (top, data) = match (above, flaw) {
+            (Err(_), Some(flaw)) => return Err(flaw),
+            (above, _) => rows.split_at(above?),
+        };
+        let header = top.last().cloned().map(|row| if lacks_first_name(&row, data) { row.indented() } else { row });
+        let empty = Row::default();
+        let (model, first_row) = (header.as_ref().or(data.first()).unwrap_or(&empty), data.first());
+        let first_row = first_row.unwrap_or(model);
+        if header.is_none() && format == Format::Tsv && delimiter == b',' && first_row.len() > 1 {
+            return Err(first_row.blame(Shape::CommasInTsv));
         }
-        let filled: Vec<_> = cells(header.as_ref().unwrap_or(&rows.current)).map(|cell| !cell.is_empty()).collect();
+
+        let filled: Vec<_> = model.cells().map(|cell| !cell.is_empty()).collect();
         let end = filled.iter().rposition(|&filled| filled).map_or(0, |last| last + 1);
-        if rows.current.len() < end || cells(&rows.current).skip(filled.len()).any(|cell| !cell.is_empty()) {
-            return Err(rows.blame(Shape::Ragged { found: rows.current.len(), expected: end, like: "the header" }));
+        if first_row.len() < end || first_row.cells().skip(filled.len()).any(|cell| !cell.is_empty()) {
+            return Err(first_row.blame(match first_row.len() == end + 1 && delimiter != b',' {
+                true => Shape::ShortHeader,
+                false => Shape::Ragged { found: first_row.len(), expected: end, like: "the header" },
+            }));
         }
         // A sheet may have empty columns. Without a header, one amid the numbers is taken for a gap in them.
         let first = filled.iter().position(|&filled| filled).unwrap_or(0);
         let wanted = |&column: &usize| filled[column] || header.is_none();
-        let used = (0..end).map(|column| chosen.is_some() || column >= first && wanted(&column)).collect();
-        let chosen = chosen.unwrap_or_else(|| (first..end).filter(wanted).collect());
-        let head = Self { chosen, used, width: rows.current.len(), header };
-        rows.go_to(start)?;
-        Ok(head)
+        let labelled = header.is_some() && first == 1 && are_row_names(data);
+        let is_used = |column| !names.is_empty() || column >= first && wanted(&column) || column == 0 && labelled;
+        let used = (0..end).map(is_used).collect();
+        let chosen = if names.is_empty() { (first..end).filter(wanted).collect() } else { columns(model, names)? };
+
+        let has_margin = (0..first_row.len()).any(|at| model.cell(at).is_empty() && first_row.cell(at).is_empty());
+        let has_titles = header.as_ref().is_some_and(|header| header.number > 1);
+        let is_laid_out = (has_margin || has_titles) && model.filled().count() > 1;
+        let has_decimal_commas = delimiter != b',' && data.iter().flat_map(Row::cells).any(cell::has_decimal_comma);
+        let width = first_row.len();
+        Ok(Self { delimiter, chosen, header, width, is_laid_out, has_decimal_commas, used })
     }
 
-    /// Checks the shape of the current row.
-    pub(super) fn check(&self, rows: &mut Rows) -> Result<(), Cause> {
-        if rows.current.len() != self.width {
+    /// Checks the shape of a row of data.
+    pub fn check(&self, row: &Row) -> Result<(), Cause> {
+        if row.len() != self.width {
             let like = "the first row of numbers";
-            return Err(rows.blame(Shape::Ragged { found: rows.current.len(), expected: self.width, like }));
+            return Err(row.blame(Shape::Ragged { found: row.len(), expected: self.width, like }));
         }
-        let is_stray = |(column, cell): (usize, &[u8])| self.used.get(column) != Some(&true) && !cell.is_empty();
-        let Some(column) = cells(&rows.current).enumerate().position(is_stray) else { return Ok(()) };
+        if row.text().iter().any(is_break) && self.holds_rows(row) {
+            return Err(row.blame(Shape::RowsInQuotes));
+        }
+        let is_stray = |&column: &usize| self.used.get(column) != Some(&true) && !row.cell(column).is_empty();
+        let Some(column) = (0..row.len()).find(is_stray) else { return Ok(()) };
         let shape = if self.header.is_some() { Shape::Unnamed } else { Shape::EmptyAbove };
-        Err(Cause::Table {
-            place: Place::Cell { line: rows.line(rows.offset()), column: column + 1, name: None },
-            shape,
-        })
+        Err(Cause::Table { place: Place::Cell { line: row.line, column: column + 1, name: None }, shape })
     }
 
-    pub(super) fn name(&self, column: usize) -> Option<String> {
-        cells(self.header.as_ref()?).nth(column).map(quote)
+    pub fn name(&self, column: usize) -> Option<String> {
+        Some(quote(self.header.as_ref()?.cell(column)))
     }
-}
 
-/// Passes the rows above the first that has a number, and returns the last of them, the header. Those above it are
-/// titles: they have one cell where it has several, or a blank line parts them from it.
-fn pass_text(rows: &mut Rows) -> Result<Option<ByteRecord>, Cause> {
-    let filled = |row: &ByteRecord| cells(row).filter(|cell| !cell.is_empty()).count();
-    let (mut header, mut doubtful): (Option<ByteRecord>, _) = (None, None);
-    loop {
-        let before = rows.reader.position().clone();
-        if !rows.advance()? || cells(&rows.current).any(is_data) {
-            if let Some(offset) = doubtful {
-                return Err(Cause::Table { place: Place::Line(rows.line(offset)), shape: Shape::SecondHeader });
-            }
-            rows.go_to(before)?;
-            return Ok(header);
-        }
-        if let Some(above) = header.replace(rows.current.clone()) {
-            let parted = rows.reader.position().line() > before.line() + 1;
-            if filled(&above) > 1 && !parted {
-                return Err(rows.blame(Shape::SecondHeader));
-            }
-            doubtful = (filled(&rows.current) == 1 && !parted).then(|| rows.offset());
-        }
-    }
-}
-
-/// Whether a cell is a number, or was meant as one.
-fn is_data(cell: &[u8]) -> bool {
-    let first = cell.iter().find(|byte| byte.is_ascii_alphanumeric());
-    first.is_some_and(u8::is_ascii_digit)
-        || str::from_utf8(cell).is_ok_and(|text| text.parse::<f64>().is_ok())
-        || MISSING.iter().any(|marker| cell.eq_ignore_ascii_case(marker.as_bytes()))
-}
-
-/// Passes the rows up to the first that has all the names, and returns it and their columns.
-fn find_names(rows: &mut Rows, names: &[String]) -> Result<(Option<ByteRecord>, Option<Vec<usize>>), Cause> {
-    // For the message: the first row with the most of the names, or else with the most cells.
-    let mut nearest = ((0, 0), ByteRecord::new(), &names[0]);
-    for _ in 0..MAX_TITLE_ROWS {
-        if !rows.advance()? {
-            break;
-        }
-        let matches: Vec<_> = names.iter().map(|name| columns_named(&rows.current, name)).collect();
-        let Some(missing) = matches.iter().position(Vec::is_empty) else {
-            return match matches.iter().position(|columns| columns.len() > 1) {
-                Some(twice) => Err(rows.blame(Shape::AmbiguousColumn(quote(names[twice].as_bytes())))),
-                None => Ok((Some(rows.current.clone()), Some(matches.concat()))),
-            };
+    /// Whether each line of a row would be a row of data, were its quotes mere text, as inch and ditto marks are.
+    fn holds_rows(&self, row: &Row) -> bool {
+        let is_row = |line: &[u8]| {
+            let cells: Vec<_> = line.split(|&byte| byte == self.delimiter).map(trim).collect();
+            cells.len() >= self.width && self.chosen.iter().all(|&column| cell::number(cells[column]).is_some())
         };
-        let filled = cells(&rows.current).filter(|cell| !cell.is_empty()).count();
-        let score = (matches.iter().filter(|columns| !columns.is_empty()).count(), filled);
-        if score > nearest.0 {
-            nearest = (score, rows.current.clone(), &names[missing]);
+        let text = row.unquoted(self.delimiter);
+        let lines = || text.split(is_break).filter(|line| !line.is_empty());
+        lines().count() > 1 && lines().all(is_row)
+    }
+}
+
+/// How many rows come before the data. The last of them is the header, and those above it are titles: they have one
+/// cell where it has several, or a blank line parts them from it.
+fn rows_above_data(rows: &[Row], has_header: bool) -> Result<usize, Cause> {
+    let width = |row: &Row| row.filled().count();
+    let texts = rows.iter().position(is_data).unwrap_or(rows.len());
+    let (text, data) = rows.split_at(texts);
+    let is_title = |last: &Row| width(last) == 1 && data.first().is_some_and(|next| width(next) > 1);
+    let is_named = text.last().is_some_and(|last| !is_title(last));
+    let count = if has_header && !is_named { rows.len().min(texts + 1) } else { texts };
+    for (index, pair) in rows[..count].windows(2).enumerate() {
+        let parted = pair[1].parted || pair[1].number > pair[0].number + 1;
+        if !parted && (width(&pair[0]) > 1 || index + 2 == count && width(&pair[1]) == 1) {
+            return Err(pair[1].blame(Shape::SecondHeader));
         }
     }
-    let (_, row, name) = nearest;
-    let mut found: Vec<_> = cells(&row).take(MAX_LISTED).map(|cell| format!("`{}`", quote(cell))).collect();
-    found.extend((row.len() > MAX_LISTED).then(|| "...".into()).or(row.is_empty().then(|| "nothing".into())));
-    rows.current = row;
-    Err(rows.blame(Shape::NoSuchColumn { name: quote(name.as_bytes()), found: found.join(", ") }))
+    match data {
+        [first, rest @ ..] if !has_header && !is_named && numbers_columns(first, rest) => {
+            Err(first.blame(Shape::DoubtfulHeader))
+        }
+        _ => Ok(count),
+    }
+}
+
+fn is_data(row: &Row) -> bool {
+    let has = |kind| row.cells().any(|cell| cell::kind(cell) == kind);
+    has(Kind::Value) || !has(Kind::Name)
+}
+
+/// Whether a row of numbers may well name the columns of the rows `below`.
+fn numbers_columns(row: &Row, below: &[Row]) -> bool {
+    if row.is_all_quoted() && below.first().is_some_and(|next| !next.is_all_quoted()) {
+        return true;
+    }
+    let Some(numbers) = row.filled().map(cell::natural).collect::<Option<Vec<_>>>() else { return false };
+    let steps: Vec<_> = numbers.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let is_default_of_pandas = numbers.iter().copied().eq(0..numbers.len() as i64);
+    let are_years = numbers.iter().all(|year| (1900..=2100).contains(year))
+        && steps.iter().all(|step| (1..=10).contains(&step.abs()) && step.signum() == steps[0].signum());
+    let is_above_reals = steps.iter().all(|&step| step > 0)
+        && below.len() > 1
+        && below.iter().flat_map(Row::filled).all(|cell| cell.contains(&b'.'));
+    is_default_of_pandas || !steps.is_empty() && (are_years || is_above_reals)
+}
+
+/// Whether this is the header of R's `write.table`, which has no cell above the row names. R quotes both.
+fn lacks_first_name(header: &Row, data: &[Row]) -> bool {
+    let last = header.len();
+    let is_longer = |row: &Row| row.len() == last + 1 && row.is_quoted(0);
+    let is_numbered = |row: &Row| cell::natural(row.cell(0)).is_some() && !row.is_quoted(1);
+    header.is_all_quoted()
+        && data.first().is_some_and(is_longer)
+        && (data.iter().any(|row| !row.cell(last).is_empty()) || data.iter().all(is_numbered))
+}
+
+/// Whether a first column without a name holds R's row names or the index of pandas, and so no data.
+fn are_row_names(data: &[Row]) -> bool {
+    let counts_from =
+        |first: i64| data.iter().zip(first..).all(|(row, count)| cell::natural(row.cell(0)) == Some(count));
+    let is_name = |row: &Row| {
+        row.is_quoted(0) && !row.is_all_quoted() || cell::kind(row.cell(0)) == Kind::Name || cell::is_date(row.cell(0))
+    };
+    counts_from(0) || counts_from(1) || data.iter().all(is_name)
+}
+
+pub(super) fn has_names(row: &Row, names: &[String]) -> bool {
+    names.iter().all(|name| !columns_named(row, name).is_empty())
+}
+
+/// How many rows there are up to the first that has all the names.
+fn rows_to_names(rows: &[Row], names: &[String], has_header: bool) -> Result<usize, Cause> {
+    // Names may be numbers, which further down are data.
+    let is_numbers = |row: &Row| row.len() > 1 && row.filled().all(|cell| cell::number(cell).is_some());
+    let top = &rows[..rows.iter().position(is_numbers).map_or(rows.len(), |first| first + 1)];
+    if let Some(at) = top.iter().position(|row| has_names(row, names)) {
+        let (header, below) = (&rows[at], &rows[at + 1..]);
+        let is_doubtful = !has_header && is_numbers(header) && !numbers_columns(header, below);
+        return if is_doubtful { Err(header.blame(Shape::DoubtfulHeader)) } else { Ok(at + 1) };
+    }
+    // For the message: the first row with the most of the names, or else with the most cells.
+    let matches = |row: &Row| names.iter().filter(|name| !columns_named(row, name).is_empty()).count();
+    let mut empty = Row::default();
+    empty.line = 1;
+    let row = top.iter().rev().max_by_key(|row| (matches(row), row.filled().count())).unwrap_or(&empty);
+    let name = names.iter().find(|name| columns_named(row, name).is_empty()).unwrap_or(&names[0]);
+    let mut found: Vec<_> = row.cells().take(MAX_LISTED).map(|cell| format!("`{}`", quote(cell))).collect();
+    found.extend((row.len() > MAX_LISTED).then(|| "...".into()).or((row.len() == 0).then(|| "nothing".into())));
+    Err(row.blame(Shape::NoSuchColumn { name: quote(name.as_bytes()), found: found.join(", ") }))
+}
+
+fn columns(header: &Row, names: &[String]) -> Result<Vec<usize>, Cause> {
+    let column = |name: &String| match columns_named(header, name)[..] {
+        [column] => Ok(column),
+        _ => Err(header.blame(Shape::AmbiguousColumn(quote(name.as_bytes())))),
+    };
+    names.iter().map(column).collect()
 }
 
 /// The columns of exactly this name, or failing that, of this name in another case.
-fn columns_named(row: &ByteRecord, name: &str) -> Vec<usize> {
+fn columns_named(row: &Row, name: &str) -> Vec<usize> {
     let find = |same: fn(&[u8], &[u8]) -> bool| -> Vec<_> {
-        cells(row)
-            .enumerate()
-            .filter(|(_, cell)| same(cell, name.trim().as_bytes()))
-            .map(|(column, _)| column)
-            .collect()
+        (0..row.len()).filter(|&column| same(row.cell(column), name.trim().as_bytes())).collect()
     };
     Some(find(<[u8]>::eq)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| find(<[u8]>::eq_ignore_ascii_case))
 }

@@ -4,11 +4,18 @@ use mpcc_abi::Element;
 use mpcc_text::{Input, InputError, Layout, write_line};
 
 pub fn open(extension: &str, contents: impl AsRef<[u8]>, columns: &[&str]) -> Result<Input, String> {
+    open_as(
+        extension,
+        contents,
+        &Layout { columns: columns.iter().map(|&name| name.into()).collect(), ..Layout::default() },
+    )
+}
+
+pub fn open_as(extension: &str, contents: impl AsRef<[u8]>, layout: &Layout) -> Result<Input, String> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(format!("in.{extension}"));
     std::fs::write(&path, contents).unwrap();
-    let layout = Layout { format: None, columns: columns.iter().map(|&name| name.into()).collect() };
-    Input::open_as(path, &layout).map_err(message)
+    Input::open_as(path, layout).map_err(message)
 }
 
 /// The next `count` values as `mpcc_output` prints them, or the message.
@@ -21,6 +28,6 @@ pub fn next(input: &mut Input, element: Element, count: usize) -> String {
     String::from_utf8(line).unwrap().strip_suffix('\n').unwrap().to_owned()
 }
 
-fn message(error: InputError) -> String {
+pub fn message(error: InputError) -> String {
     error.to_string().split_once("/in.").unwrap().1[3..].to_owned()
 }
