@@ -97,6 +97,32 @@ fn losing_a_party_stops_the_others() {
 }
 
 #[test]
+fn the_member_that_stopped_is_named_and_not_one_that_waited_for_it() {
+    let sandbox = deployment();
+    let members = [("the dealer", "dealer"), ("party 0", "party --id 0 -"), ("party 1", "party --id 1")];
+    let cases =
+        [(0, "STOP", "did not answer"), (0, "KILL", "was lost"), (0, "TERM", "stopped"), (2, "STOP", "did not answer")];
+    for (victim, signal, what) in cases {
+        let mut script = String::from("rm -f *.out\n");
+        for (at, (_, command)) in members.iter().enumerate() {
+            script +=
+                &format!("yes 1 | ./sums {command} --config run.toml --timeout 5 > {at}.out 2> {at}.log & p{at}=$!\n");
+        }
+        let others = || (0..3).filter(|&at| at != victim);
+        script += &format!("until [ -s 2.out ]; do sleep 0.05; done; kill -{signal} $p{victim}\n");
+        script.extend(others().map(|at| format!("wait $p{at} || echo $?\n")));
+        assert_eq!(sandbox.output(&format!("{script} kill -KILL $p{victim} || true")), "69\n69\n");
+        for log in others().map(|at| sandbox.output(&format!("grep error: {at}.log"))) {
+            assert!(
+                log.starts_with(&format!("error: {}: ", members[victim].0)) && !log.contains(';'),
+                "{signal}: {log}"
+            );
+            assert_says(&log, &[what]);
+        }
+    }
+}
+
+#[test]
 fn a_bad_input_stops_everyone_and_only_its_owner_sees_it() {
     let sandbox = deployment();
     let script = "./sums party --id 1 --config run.toml > second.log 2>&1 || echo status $? >> second.log";

@@ -133,18 +133,22 @@ fn standard_input_is_copied_or_left_alone() {
 fn no_process_is_left_behind() {
     let sandbox = program();
     // The children are the dealer, party 0 and party 1. All hold the pipe, so it ends only when they have.
-    let run = |mode: &str, victim: &str| {
+    let signal = |signal: &str, options: &str, mode: &str, victim: &str| {
         sandbox.output(&format!(
             "rm -f out
             {{
-                ./prog local a b -- {mode} 3>&1 > out 2> log & supervisor=$!
+                ./prog local a b {options} -- {mode} 3>&1 > out 2> log & supervisor=$!
                 until [ -s out ]; do sleep 0.05; done
                 set -- $(cat /proc/$supervisor/task/$supervisor/children)
-                kill -KILL {victim}
+                kill -{signal} {victim}
                 wait $supervisor || echo status $?
             }} | cat; cat log"
         ))
     };
+    let run = |mode, victim| signal("KILL", "", mode, victim);
+    let stopped = signal("STOP", "--timeout 5", "forever", "$1");
+    assert!(stopped.starts_with("status 69\nerror: the dealer: it did not answer in time\n"), "{stopped}");
+    assert_eq!(run("forever", "$1"), "status 69\nerror: the dealer died by signal 9 (Killed)\n");
     assert_eq!(run("idle", "$supervisor"), "status 137\n");
     assert_eq!(run("idle", "$3"), "status 69\nerror: party 1 died by signal 9 (Killed)\n");
     assert_eq!(run("forever", "$3"), "status 69\nerror: party 1 died by signal 9 (Killed)\n");

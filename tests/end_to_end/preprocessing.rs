@@ -70,6 +70,32 @@ fn unfit_material_is_named() {
 }
 
 #[test]
+fn a_party_takes_material_only_from_a_maker_that_the_configuration_trusts() {
+    let sandbox = deployment();
+    sandbox.write("in", "3 0").output(
+        "./sums cost in /dev/null --plan plan
+        sed '/dealer/,/^$/d' run.toml > nobody.toml
+        printf '[trust]\\none_host = true\\n' | cat nobody.toml - > host.toml",
+    );
+    let party = |id, config| format!("./sums party --id {id} --config {config}.toml --preprocessed store");
+    let run = |config| sandbox.output(&format!("{} > /dev/null & {} in; wait $!", party(1, config), party(0, config)));
+    let make = "./sums preprocess --plan plan --out store";
+    for source in ["ot", "dealer"] {
+        sandbox.output(&format!("{make} --preprocessing {source}"));
+        for config in ["nobody", "run"] {
+            assert_says(&sandbox.failure(&party(0, config), 78), &["one host made it", "one_host = true"]);
+        }
+        assert_eq!(run("host"), "3\n3\n");
+    }
+    let make = |id| format!("{make} --id {id} --config run.toml");
+    sandbox.output(&format!("./sums dealer --config run.toml & {} & {}; wait", make(1), make(0)));
+    for config in ["nobody", "host"] {
+        assert_says(&sandbox.failure(&party(1, config), 78), &["a dealer made it"]);
+    }
+    assert_eq!(run("run"), "3\n3\n");
+}
+
+#[test]
 fn hosts_preprocess_by_themselves_and_a_killed_run_has_spent_it() {
     let sandbox = deployment();
     let party = |id| format!("./sums party --id {id} --config run.toml --preprocessed store{id}");

@@ -4,6 +4,7 @@ mod aie;
 mod cost;
 mod deployment;
 mod examples;
+mod files;
 mod gpu;
 mod inputs;
 mod local;

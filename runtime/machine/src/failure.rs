@@ -18,6 +18,8 @@ pub(crate) enum Cause {
     Protocol(#[from] mpcc_protocol::Error),
     #[error(transparent)]
     Input(#[from] InputError),
+    #[error("{1}")]
+    Halted(Status, &'static str),
     #[error("the program names party {party}, but the parties of this run are 0 to {}", parties - 1)]
     NoSuchParty { party: i32, parties: usize },
     #[error("an access of {size} bytes at offset {offset} is outside a private object of {object} bytes")]
@@ -57,6 +59,7 @@ impl Cause {
         match self {
             Self::Protocol(error) => error.status(),
             Self::Input(_) => Status::BadInput,
+            Self::Halted(status, _) => *status,
             _ => Status::Fault,
         }
     }

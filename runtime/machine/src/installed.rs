@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::convert::Infallible;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use mpcc_abi::Status;
 use mpcc_graph::{Graph, Profile};
 use mpcc_preprocessing::{Source, Supply};
 use mpcc_protocol::{Channel, Session, Tiles};
@@ -20,6 +21,9 @@ use crate::{Failure, Machine, Report, Setup};
 pub type Stop = Box<dyn Fn(&Failure) -> Infallible + Send>;
 
 static STOP: Mutex<Option<Stop>> = Mutex::new(None);
+
+/// What [`halt`] was told.
+static HALT: OnceLock<(Status, String)> = OnceLock::new();
 
 /// Compiled code notes its place in the source here before a call.
 #[unsafe(export_name = "mpcc_rt_site")]
@@ -92,6 +96,13 @@ pub fn finish() -> Report {
     }
 }
 
+/// Fails the run for a reason from outside the machine. Only the machine's thread can wipe the keys, and only between
+/// calls. From anywhere else this returns, and the run stops when that thread next ends a call.
+pub fn halt(status: Status, message: String) {
+    HALT.get_or_init(|| (status, message));
+    if_running(|_| Ok(()));
+}
+
 /// Does one call's work, and stops the run if that fails.
 #[inline]
 pub(crate) fn with<T>(work: impl FnOnce(&mut Machine) -> Result<T>) -> T {
@@ -108,7 +119,7 @@ pub(crate) fn if_running<T>(work: impl FnOnce(&mut Machine) -> Result<T>) -> Opt
             if machine.graph.is_full() {
                 machine.graph.flush()?;
             }
-            Ok(result)
+            HALT.get().map_or(Ok(result), |(status, message)| Err(Cause::Halted(*status, message)))
         })
     });
     outcome.map(|outcome| outcome.unwrap_or_else(|cause| fail(cause)))

@@ -11,7 +11,7 @@ mod io;
 mod memory;
 
 pub use failure::Failure;
-pub use installed::{Stop, finish, rehearse, start};
+pub use installed::{Stop, finish, halt, rehearse, start};
 
 use std::time::Duration;
 

@@ -1,8 +1,8 @@
 //! Links over TLS and TCP.
 //!
 //! The plaintext is a sequence of frames, each led by a little-endian `u32`. A value from 1 to [`MAX_PAYLOAD`] is the
-//! length of the payload that follows. [`NOTICE`] plus a status says that the sender has stopped. Anything else is
-//! malformed.
+//! length of the payload that follows. [`NOTICE`] plus a status says that the sender has stopped, and with [`FOLLOWS`]
+//! that it did so because another of its links failed. Anything else is malformed.
 
 mod receiver;
 mod sender;
@@ -11,8 +11,8 @@ mod tests;
 
 use std::io;
 use std::net::TcpStream;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use mpcc_abi::Status;
@@ -32,6 +32,9 @@ const MAX_PAYLOAD: usize = 256 << 10;
 /// The header bit that marks a notice.
 const NOTICE: u32 = 1 << 31;
 
+/// The bit of a notice which says that the failure began elsewhere.
+const FOLLOWS: u32 = 1 << 30;
+
 /// An idle link is probed at this interval, and is lost after [`KEEPALIVE_PROBES`] probes without an answer. That tells
 /// a host that has vanished from one that is still computing.
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -50,7 +53,27 @@ pub struct Timing {
 
 /// A view of a link from outside the protocol that uses it, and from any thread.
 #[derive(Clone)]
-pub struct Monitor(Arc<sender::Outbox>);
+pub struct Monitor {
+    outbox: Arc<sender::Outbox>,
+    receiver: Arc<Mutex<receiver::TcpReceiver>>,
+}
+
+/// The links of one process. They know which came first: the failure of one of them, or its own wish to stop.
+#[derive(Clone, Default)]
+pub struct Group {
+    follows: Arc<OnceLock<bool>>,
+}
+
+/// What became of a peer. The later variants say more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Silent,
+    Lost,
+    /// It says that it stopped because of another.
+    Followed,
+    /// It says that it stopped for a reason of its own.
+    Stopped,
+}
 
 /// What the two halves of a link share.
 struct Wire {
@@ -58,11 +81,12 @@ struct Wire {
     tls: Mutex<rustls::Connection>,
     sent: AtomicU64,
     received: AtomicU64,
-    peer_left: AtomicBool,
+    fate: Mutex<Option<Fate>>,
+    group: Group,
 }
 
 /// Makes a link of a connection.
-pub fn link(Stream { socket, mut tls }: Stream, timing: Timing) -> io::Result<(Link, Monitor)> {
+pub fn link(Stream { socket, mut tls }: Stream, timing: Timing, group: &Group) -> io::Result<(Link, Monitor)> {
     socket.set_nonblocking(true)?;
     sockopt::set_socket_keepalive(&socket, true)?;
     sockopt::set_tcp_keepidle(&socket, KEEPALIVE)?;
@@ -70,32 +94,51 @@ pub fn link(Stream { socket, mut tls }: Stream, timing: Timing) -> io::Result<(L
     sockopt::set_tcp_keepcnt(&socket, KEEPALIVE_PROBES)?;
     // Frames are bounded, and each is taken out as soon as it is encrypted.
     tls.set_buffer_limit(None);
-    let (sent, received, peer_left) = Default::default();
-    let wire = Arc::new(Wire { socket, tls: Mutex::new(tls), sent, received, peer_left });
+    let (sent, received, fate) = Default::default();
+    let wire = Arc::new(Wire { socket, tls: Mutex::new(tls), sent, received, fate, group: group.clone() });
     let sender = sender::TcpSender::new(wire.clone(), timing)?;
-    let monitor = Monitor(sender.outbox());
-    let receiver = receiver::TcpReceiver::new(wire, timing.patience);
+    let receiver = Arc::new(Mutex::new(receiver::TcpReceiver::new(wire, timing.patience)));
+    let monitor = Monitor { outbox: sender.outbox(), receiver: receiver.clone() };
     Ok((Link { sender: Box::new(sender), receiver: Box::new(receiver) }, monitor))
 }
 
 impl Monitor {
     /// The payload sent and received so far, in bytes.
     pub fn traffic(&self) -> (u64, u64) {
-        (self.0.wire.sent.load(Ordering::Relaxed), self.0.wire.received.load(Ordering::Relaxed))
+        (self.outbox.wire.sent.load(Ordering::Relaxed), self.outbox.wire.received.load(Ordering::Relaxed))
     }
 
-    /// Whether the receiver has found that the peer stopped or was lost.
-    pub fn peer_left(&self) -> bool {
-        self.0.wire.peer_left.load(Ordering::Relaxed)
+    /// What became of the peer, if the link has failed.
+    pub fn fate(&self) -> Option<Fate> {
+        *self.outbox.wire.fate()
+    }
+
+    /// Once the run is over, discards what the peer sends for that long, to learn what became of it.
+    pub fn listen(&self, time: Duration) -> Fate {
+        if self.fate().is_none_or(|fate| fate == Fate::Silent) {
+            self.receiver.lock().expect(POISONED).discard(time);
+        }
+        self.fate().unwrap_or(Fate::Silent)
     }
 
     /// As [`Sender::abort`](crate::Sender::abort).
     pub fn abort(&self, status: Status) {
-        self.0.abort(status);
+        self.outbox.abort(status);
     }
 }
 
 impl Wire {
+    fn fate(&self) -> MutexGuard<'_, Option<Fate>> {
+        self.fate.lock().expect(POISONED)
+    }
+
+    /// The first thing that is known of the peer stands.
+    fn fail(&self, fate: Fate) {
+        self.group.follows.get_or_init(|| true);
+        let mut known = self.fate();
+        *known = known.filter(|&known| known != Fate::Silent).or(Some(fate));
+    }
+
     fn tls(&self) -> MutexGuard<'_, rustls::Connection> {
         self.tls.lock().expect(POISONED)
     }

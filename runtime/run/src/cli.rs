@@ -104,7 +104,7 @@ pub struct Cost {
 pub struct Preprocess {
     #[command(flatten)]
     pub batch: Batch,
-    /// Be this party of a deployment, and not all parties on this machine
+    /// Be this party of a deployment. Without it, this machine makes and knows the secrets of all parties
     #[arg(long, value_name = "PARTY", requires = "config")]
     pub id: Option<usize>,
     /// The file of addresses and certificates that all share

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use mpcc_net::mesh::Member;
 use mpcc_net::tls::{self, Certificate};
+use mpcc_stored::{Maker, Unspent};
 use serde::Deserialize;
 
 use crate::ending::Stop;
@@ -24,6 +25,19 @@ struct Layout {
     dealer: Option<Entry>,
     #[serde(default)]
     party: BTreeMap<String, Entry>,
+    #[serde(default)]
+    trust: Trust,
+}
+
+/// Who may have seen a party's stored preprocessing.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trust {
+    /// The `[dealer]` section says this.
+    #[serde(skip)]
+    dealer: bool,
+    #[serde(default)]
+    one_host: bool,
 }
 
 #[derive(Deserialize)]
@@ -57,7 +71,7 @@ pub enum Flaw {
 }
 
 /// The members, in the order of [`Role::all`]. A dealer that takes no part need not be listed.
-pub fn read(path: &Path, with_dealer: bool) -> Result<Vec<(Role, Member)>, Stop> {
+pub fn read(path: &Path, with_dealer: bool) -> Result<(Vec<(Role, Member)>, Trust), Stop> {
     let mut text = String::new();
     let read = File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_string(&mut text));
     read.map_err(Stop::cannot(format!("read {}", path.display())))?;
@@ -86,11 +100,11 @@ fn section(role: Role) -> String {
     }
 }
 
-fn parse(text: &str, with_dealer: bool) -> Result<Vec<(Role, Member)>, Flaw> {
+fn parse(text: &str, with_dealer: bool) -> Result<(Vec<(Role, Member)>, Trust), Flaw> {
     if text.len() as u64 > MAX_SIZE {
         return Err(Flaw::TooLarge);
     }
-    let Layout { version, mut dealer, mut party } = toml::from_str(text).map_err(|error| {
+    let Layout { version, mut dealer, mut party, trust } = toml::from_str(text).map_err(|error| {
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));
         Flaw::Toml { line: 1 + before.filter(|&byte| byte == b'\n').count(), message: error.message().into() }
     })?;
@@ -100,6 +114,7 @@ fn parse(text: &str, with_dealer: bool) -> Result<Vec<(Role, Member)>, Flaw> {
     if !(2..=MAX_PARTIES).contains(&party.len()) {
         return Err(Flaw::Count(party.len()));
     }
+    let trust = Trust { dealer: dealer.is_some(), ..trust };
     let mut members: Vec<(Role, Member)> = Vec::new();
     for role in Role::all(party.len(), with_dealer) {
         let entry = match role {
@@ -117,7 +132,28 @@ fn parse(text: &str, with_dealer: bool) -> Result<Vec<(Role, Member)>, Flaw> {
         }
         members.push((role, member));
     }
-    Ok(members)
+    Ok((members, trust))
+}
+
+impl Trust {
+    /// Whoever runs `local` holds every input anyway.
+    pub const LOCAL: Self = Self { dealer: true, one_host: true };
+
+    pub fn admit(self, file: &Unspent) -> Result<(), Stop> {
+        let flaw = match file.maker() {
+            Maker::Dealer if !self.dealer => {
+                "a dealer made it, and the configuration names none; add the [dealer] section to trust that one, or \
+                 have each party run `preprocess --preprocessing ot` with its --id"
+            }
+            Maker::OneHost if !self.one_host => {
+                "one host made it for all parties, and so knows every party's secrets; have each party run \
+                 `preprocess` with its --id, or to trust that host, add a [trust] section with `one_host = true` to \
+                 the configuration"
+            }
+            Maker::Parties | Maker::Dealer | Maker::OneHost => return Ok(()),
+        };
+        Err(Stop::configuration(format!("{}: {flaw}", file.path().display())))
+    }
 }
 
 impl Entry {
@@ -147,7 +183,7 @@ mod tests {
     #[test]
     fn reads_sections_in_any_order_however_they_were_saved() {
         let text = sections().concat();
-        let clean = parse(&text, true).unwrap();
+        let clean = parse(&text, true).unwrap().0;
         assert_eq!(clean[1].1.address, "192.0.2.1:80");
         for saved in [
             text.replace('\n', "\r\n"),
@@ -155,8 +191,16 @@ mod tests {
             text.replace('\n', "\n  "),
             format!("version = 1\n{text}"),
         ] {
-            assert!(parse(&saved, true).unwrap().iter().zip(&clean).all(|(a, b)| a.1.certificate == b.1.certificate));
+            assert!(parse(&saved, true).unwrap().0.iter().zip(&clean).all(|(a, b)| a.1.certificate == b.1.certificate));
         }
+    }
+
+    #[test]
+    fn a_file_of_version_1_opens_and_trusts_its_dealer_alone() {
+        let text = include_str!("../samples/config-1.toml");
+        let (members, trust) = parse(text, true).unwrap();
+        assert_eq!((members.len(), trust.dealer, trust.one_host), (3, true, false));
+        assert!(parse(&format!("{text}[trust]\none_host = true"), true).unwrap().1.one_host);
     }
 
     #[test]
@@ -192,7 +236,7 @@ mod tests {
             let [at, from] = [(); 2].map(|()| rng.random_range(0..text.len() - 20));
             mangled.splice(at..at + rng.random_range(0..20), text[from..from + rng.random_range(0..20)].to_vec());
             mangled[from / 2] ^= rng.random::<u8>() & rng.random::<u8>() & rng.random::<u8>();
-            assert!(parse(&String::from_utf8_lossy(&mangled), true).ok().is_none_or(|members| members.len() == 3));
+            assert!(parse(&String::from_utf8_lossy(&mangled), true).ok().is_none_or(|(members, _)| members.len() == 3));
         }
     }
 }

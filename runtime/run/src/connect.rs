@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use mpcc_abi::Status;
 use mpcc_net::Link;
 use mpcc_net::mesh::{CallError, Event, Member, Mesh};
-use mpcc_net::tcp::{self, Monitor, Timing};
+use mpcc_net::tcp::{self, Group, Timing};
 use mpcc_net::tls::{Identity, Stream};
 
 use crate::ending::{Outlet, Stop, outlet, say};
 use crate::greeting::Greeting;
 use crate::member::Role;
+use crate::peers::Peers;
 
 /// The least time between two messages about whom we are waiting for.
 const QUIET: Duration = Duration::from_secs(1);
@@ -38,7 +39,7 @@ pub struct Connections {
     pub dealer: Option<Link>,
     /// For each lane, a link to each party; `None` at the member itself.
     pub parties: Vec<Vec<Option<Link>>>,
-    pub monitors: Vec<Monitor>,
+    pub peers: Peers,
 }
 
 /// Another member, and how far its connections have come.
@@ -67,18 +68,21 @@ pub fn connect(seat: Seat, greeting: &Greeting) -> Result<Connections, Stop> {
     let mesh = Mesh::start(members, own, greeting.lanes(), identity, listener, &greeting.encode());
     gather(&mesh.map_err(Stop::cannot("connect"))?, &mut peers, greeting, timing.patience)?;
 
-    let mut connections = Connections::default();
+    let (mut connections, group) = (Connections::default(), Group::default());
     connections.parties.resize_with(greeting.lanes().into(), || (0..parties).map(|_| None).collect());
     for peer in peers {
         let delay = if [role, peer.role].contains(&Role::Dealer) { Duration::ZERO } else { timing.delay };
+        let mut monitors = Vec::new();
         for (lane, stream) in peer.lanes.into_iter().flatten().enumerate() {
-            let (link, monitor) = tcp::link(*stream, Timing { delay, ..timing }).map_err(Stop::cannot("connect"))?;
-            connections.monitors.push(monitor);
+            let (link, monitor) =
+                tcp::link(*stream, Timing { delay, ..timing }, &group).map_err(Stop::cannot("connect"))?;
+            monitors.push(monitor);
             match peer.role {
                 Role::Dealer => connections.dealer = Some(link),
                 Role::Party(party) => connections.parties[lane][party] = Some(link),
             }
         }
+        connections.peers.add(peer.role, monitors);
     }
     Ok(connections)
 }

@@ -1,7 +1,7 @@
 //! `cost`: rehearses a run in this process, and reports what each line took.
 
 use std::convert::Infallible;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use mpcc_preprocessing::dealer;
 use mpcc_stored::{Purpose, Recorder};
 
 use crate::cli::Cost;
+use crate::destination::{Claims, Destination};
 use crate::ending::{Stop, flush_program_output, outlet};
 use crate::inputs::InputFile;
 use crate::member::MAX_PARTIES;
@@ -31,12 +32,20 @@ pub fn run(cost: Cost) -> Result<Infallible, Stop> {
             )));
         }
     }
+    if [&cost.json, &cost.html].iter().all(|path| path.as_deref() == Some(Path::new("-"))) {
+        return Err(Stop::usage("only one of --json and --html can be printed; give the other a file"));
+    }
     if let Some(plan) = cost.plan.as_ref().filter(|plan| holds_other_data(plan)) {
         return Err(Stop::usage(format!("--plan {}: that file is no plan, and would be overwritten", plan.display())));
     }
     if !(2..=MAX_PARTIES).contains(&cost.inputs.len()) {
         return Err(Stop::usage(format!("cost takes one sample input file for each party, from 2 to {MAX_PARTIES}")));
     }
+    let mut claims = Claims::new();
+    claims.reads("an input", &cost.inputs).reads("an argument of the program", &cost.arguments);
+    let file = |path: &Option<PathBuf>| path.clone().filter(|path| path.as_os_str() != "-");
+    let reports = [claims.writes("--json", file(&cost.json))?, claims.writes("--html", file(&cost.html))?];
+    let plan = claims.writes("--plan", cost.plan.as_ref())?;
     let payload = program::read()?;
     let inputs: Vec<_> = cost.layouts.apply(0, &cost.inputs)?.iter().map(InputFile::open).collect::<Result<_, _>>()?;
     let terminal = silence_program().map_err(Stop::cannot("redirect the program's output"))?;
@@ -58,8 +67,8 @@ pub fn run(cost: Cost) -> Result<Infallible, Stop> {
         let mpcc_machine::Report { rounds, bytes_sent, profile, .. } = mpcc_machine::finish();
         let (seconds, sites) = (start.elapsed().as_secs_f64(), profile.map(|it| it.into_costs()).unwrap_or_default());
         let report = Report::new(Rehearsal { rounds, bytes_sent, seconds, sites }, payload.manifest);
-        let planned = cost.plan.as_ref().map_or(Ok(()), |path| save(path, &recorder.into_plan(purpose).to_json()));
-        planned.and_then(|()| write(&report, &cost, terminal)).unwrap_or_else(|stop| outlet().fail(&stop));
+        let planned = plan.map_or(Ok(()), |file| file.write(recorder.into_plan(purpose).to_json().as_bytes()));
+        planned.and_then(|()| write(&report, &cost, reports, terminal)).unwrap_or_else(|stop| outlet().fail(&stop));
         flush_program_output();
         // SAFETY: `_exit` has no preconditions. The status is this command's, whatever the program's was.
         unsafe { libc::_exit(0) }
@@ -80,17 +89,15 @@ fn silence_program() -> std::io::Result<File> {
     Ok(terminal.into())
 }
 
-fn save(path: &Path, text: &str) -> Result<(), Stop> {
-    fs::write(path, text).map_err(Stop::cannot(format!("write {}", path.display())))
-}
-
-fn write(report: &Report, cost: &Cost, mut terminal: File) -> Result<(), Stop> {
+fn write(report: &Report, cost: &Cost, [json, html]: [Option<Destination>; 2], mut terminal: File) -> Result<(), Stop> {
     let mut shown = None;
-    for (path, text) in [(&cost.json, Report::to_json as fn(&Report) -> String), (&cost.html, Report::to_html)] {
-        match path {
-            Some(path) if path.as_os_str() == "-" => shown = Some(text(report)),
-            Some(path) => save(path, &text(report))?,
-            None => {}
+    for (path, file, text) in
+        [(&cost.json, json, Report::to_json as fn(&Report) -> String), (&cost.html, html, Report::to_html)]
+    {
+        match (path, file) {
+            (_, Some(file)) => file.write(text(report).as_bytes())?,
+            (Some(_), None) => shown = Some(text(report)),
+            (None, None) => {}
         }
     }
     terminal.write_all(shown.unwrap_or_else(|| report.to_table()).as_bytes()).map_err(Stop::cannot("print the report"))

@@ -13,10 +13,12 @@ use mpcc_net::tls::{self, Identity, Key};
 use zeroize::Zeroizing;
 
 use crate::cli::{Dealer, Host, Keygen, Party, Preprocessing};
-use crate::config;
+use crate::config::{self, Trust};
 use crate::connect::Seat;
+use crate::destination::Claims;
 use crate::ending::{Stop, flush_program_output, outlet, say};
 use crate::member::{self, MAX_PARTIES, Role};
+use crate::results;
 
 /// More than any key in PEM form.
 const MAX_KEY_SIZE: usize = 16 << 10;
@@ -40,10 +42,13 @@ pub fn keygen(Keygen { id, address, key: path, .. }: &Keygen) -> Result<(), Stop
 }
 
 pub fn party(Party { id, input, layouts, host, options }: Party) -> Result<Infallible, Stop> {
-    let (path, stats) = (input.clone(), options.stats.clone());
+    let (path, role, mut claims) = (input.clone(), Role::Party(id), Claims::new());
+    claims.reads("the configuration", [&host.config]).reads("the key", [key_path(role, host.key.as_deref())]);
+    let stats = results::prepare(claims, std::slice::from_ref(&path), &options)?;
     let input = layouts.apply(id, &[input])?.remove(0);
     let with_dealer = options.live_source() == Some(Preprocessing::Dealer);
-    member::party(id, seat(Role::Party(id), &host, with_dealer)?, &input, &options, move |figures| {
+    let (seat, trust) = seat(role, &host, with_dealer)?;
+    member::party(id, seat, trust, &input, &options, move |figures| {
         flush_program_output();
         figures.warn_of_unread(id, &path);
         if let Some(Err(stop)) = stats.map(|stats| figures.write(&stats, None)) {
@@ -53,11 +58,11 @@ pub fn party(Party { id, input, layouts, host, options }: Party) -> Result<Infal
 }
 
 pub fn dealer(Dealer { host }: &Dealer) -> Result<(), Stop> {
-    member::dealer(seat(Role::Dealer, host, true)?)
+    member::dealer(seat(Role::Dealer, host, true)?.0)
 }
 
-pub fn seat(role: Role, host: &Host, with_dealer: bool) -> Result<Seat, Stop> {
-    let (members, config) = (config::read(&host.config, with_dealer)?, host.config.display());
+pub fn seat(role: Role, host: &Host, with_dealer: bool) -> Result<(Seat, Trust), Stop> {
+    let ((members, trust), config) = (config::read(&host.config, with_dealer)?, host.config.display());
     let Some((_, own)) = members.iter().find(|(listed, _)| *listed == role) else {
         let last = members.len() - 1 - usize::from(with_dealer);
         return Err(Stop::configuration(format!("{config} lists parties 0 to {last}, and no {role}")));
@@ -74,7 +79,7 @@ pub fn seat(role: Role, host: &Host, with_dealer: bool) -> Result<Seat, Stop> {
         None => listen(&own.address).map_err(Stop::cannot(format!("listen on the port of {}", own.address)))?,
     };
     let timing = Timing { patience: Duration::from_secs(host.patience.timeout), delay: Duration::ZERO };
-    Ok(Seat { role, members, identity, listener, timing })
+    Ok((Seat { role, members, identity, listener, timing }, trust))
 }
 
 /// Listens on every interface, since the address that others call may be a router's. A loopback address stays one.

@@ -13,7 +13,7 @@ use crate::cli::Preprocessing;
 use crate::connect::Seat;
 
 /// Names the runtime, which the program's digest does not cover. The number goes up when a message changes.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (protocol 1)");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (protocol 2)");
 
 #[derive(Serialize, Deserialize)]
 pub struct Greeting {

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::path::Path;
 use std::sync::{LazyLock, RwLock};
 
-use mpcc_abi::Strided;
+use mpcc_abi::{Status, Strided};
 use mpcc_aie::{Engine, Error};
 use mpcc_gpu::Gpu;
 use mpcc_payload::Target;
@@ -12,7 +12,7 @@ use mpcc_payload::Target;
 use crate::cli::Options;
 use crate::ending::{Origin, Stop, outlet, say};
 use crate::gpu;
-use crate::member::Role;
+use crate::member::{Role, WIPING};
 
 /// A `--min-kernel-size` that no batch reaches.
 const NEVER: usize = usize::MAX;
@@ -31,7 +31,10 @@ pub fn share_board(options: Options, party: Role) -> Options {
 
 /// Gives the GPU, if there is one to use for shares as well.
 pub fn start(target: &Target, options: &Options) -> Result<Option<&'static Gpu>, Stop> {
-    mpcc_curve::exports::choose_msm(|points, scalars| with_engine(|engine| engine.msm(points, scalars)));
+    // A private MSM is in the middle of an operation, which has to end before the run can. The CPU sees to that.
+    mpcc_curve::exports::choose_msm(|points, scalars| {
+        with_engine(|engine| engine.msm(points, scalars)).unwrap_or_else(|_| mpcc_msm::msm(points, scalars))
+    });
     let image = options.xclbin.as_deref().map(Path::new);
     match (target, options.min_kernel_size.unwrap_or(mpcc_aie::DEFAULT_MIN_KERNEL_SIZE)) {
         (Target::Cpu | Target::Gpu, _) if image.is_some() => {
@@ -66,12 +69,18 @@ pub fn finish() -> u64 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mpcc_rt_kernel(source: *const c_char, count: i64, arrays: *const Strided) {
     // SAFETY: the caller's promise.
-    with_engine(|engine| unsafe {
+    let outcome = with_engine(|engine| unsafe {
         engine.run(&CStr::from_ptr(source).to_string_lossy(), count.max(0) as usize, arrays)
-    })
+    });
+    // This is another thread of the program, which must not go on without its result.
+    if let Err(error) = outcome {
+        std::thread::sleep(WIPING);
+        outlet().fail(&Stop::configuration(error).during_run(Origin::Run));
+    }
 }
 
-fn with_engine<T>(work: impl FnOnce(&Engine) -> Result<T, Error>) -> T {
+/// A failure halts the run, at once if that can be done from here.
+fn with_engine<T>(work: impl FnOnce(&Engine) -> Result<T, Error>) -> Result<T, Error> {
     let result = work(&ENGINE.read().expect(UNPOISONED));
-    result.unwrap_or_else(|error| outlet().fail(&Stop::configuration(error).during_run(Origin::Run)))
+    result.inspect_err(|error| mpcc_machine::halt(Status::BadConfiguration, error.to_string()))
 }

@@ -10,6 +10,7 @@ mod config;
 mod connect;
 mod cost;
 mod deploy;
+mod destination;
 mod ending;
 mod gpu;
 mod greeting;
@@ -17,8 +18,10 @@ mod inputs;
 mod kernels;
 mod local;
 mod member;
+mod peers;
 mod preprocess;
 mod program;
+mod results;
 mod stats;
 mod watch;
 

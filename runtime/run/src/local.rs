@@ -14,16 +14,20 @@ use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 use std::time::Duration;
 
+use mpcc_abi::Status;
 use mpcc_net::mesh::Member;
 use mpcc_net::tcp::Timing;
 use mpcc_net::tls::{self, Certificate, Identity, Key};
+use mpcc_stored::Maker;
 use rustix::io::FdFlags;
 use serde::{Deserialize, Serialize};
-use zeroize::Zeroizing;
+use zeroize::{Zeroize, Zeroizing};
 
 use crate::cli::{Batch, Local, Options, Patience, Preprocessing};
+use crate::config::Trust;
 use crate::connect::Seat;
-use crate::ending::{self, Ending, Stop, outlet};
+use crate::destination::Claims;
+use crate::ending::{self, Ending, Stop, outlet, say};
 use crate::inputs::InputFile;
 use crate::member::{MAX_PARTIES, Role, cores};
 use crate::stats::Processes;
@@ -64,6 +68,7 @@ pub fn run(local: &Local) -> Result<u8, Stop> {
         return Err(Stop::usage(format!("--show {}: the parties are 0 to {}", local.show, parties - 1)));
     }
     let files = local.layouts.apply(0, &local.inputs)?;
+    let stats = crate::results::prepare(Claims::new(), &local.inputs, &local.options)?;
     let inputs = standard_input::share(local, &crate::program::read()?.object)?;
     let threads = local.options.threads.or(u16::try_from(cores().div_ceil(parties)).ok());
     let posts = inputs.into_iter().zip(files).enumerate().map(|(id, (stdin, input))| {
@@ -82,9 +87,20 @@ pub fn run(local: &Local) -> Result<u8, Stop> {
     for (party, figures) in parties.iter().enumerate().filter_map(|(party, exit)| Some((party, exit.figures()?))) {
         figures.warn_of_unread(party, &local.inputs[party]);
     }
-    if let Some((path, figures)) = local.options.stats.as_ref().zip(parties.first().and_then(Exit::figures)) {
-        let dealer = dealer.first().map(|exit| exit.resources);
-        figures.write(path, Some(Processes::new(dealer, parties.iter().map(|exit| exit.resources))))?;
+    match (&stats, parties[0].figures()) {
+        (Some(file), Some(figures)) => {
+            let dealer = dealer.first().map(|exit| exit.resources);
+            figures.write(file, Some(Processes::new(dealer, parties.iter().map(|exit| exit.resources))))?;
+        }
+        (Some(file), None) => {
+            say(format_args!("warning: {} was not written, as the run did not finish", file.name().display()))
+        }
+        (None, _) => {}
+    }
+    if let Some(name) = local.options.output.as_ref().filter(|_| status == 0 && parties[local.show].figures().is_none())
+    {
+        let message = format!("{} was not written, as the program left without `exit` or a return", name.display());
+        return Err(Stop::new(Status::Fault, message));
     }
     Ok(status)
 }
@@ -130,19 +146,22 @@ pub fn member(control: RawFd) -> Result<(), Stop> {
     let mut encoded = Zeroizing::new(Vec::new());
     control.read_to_end(&mut encoded).map_err(Stop::cannot("read the orders of `local`"))?;
     ending::report_to(control);
-    let orders: Orders = postcard::from_bytes(&encoded).map_err(Stop::cannot("read the orders of `local`"))?;
+    let mut orders: Orders = postcard::from_bytes(&encoded).map_err(Stop::cannot("read the orders of `local`"))?;
     drop(encoded);
 
     let (members, identity) = orders.credentials().map_err(Stop::cannot("use the keys of `local`"))?;
+    orders.key.zeroize();
     let patience = Duration::from_secs(orders.patience.timeout);
     let timing = Timing { patience, delay: Duration::from_millis(orders.delay) };
     let seat = Seat { role: orders.role, members, identity, listener: inherit(orders.listener)?.into(), timing };
     match &orders.job {
         Job::Deal => crate::member::dealer(seat),
         Job::Run { id, input, options } => {
-            match crate::member::party(*id, seat, input, options, |figures| outlet().send(&Ending::Finished(figures)))? {}
+            match crate::member::party(*id, seat, Trust::LOCAL, input, options, |figures| {
+                outlet().send(&Ending::Finished(figures))
+            })? {}
         }
-        Job::Preprocess { id, batch } => crate::preprocess::party(*id, seat, batch),
+        Job::Preprocess { id, batch } => crate::preprocess::party(*id, seat, batch, Maker::OneHost),
     }
 }
 

@@ -2,11 +2,10 @@
 
 use std::convert::Infallible;
 use std::fmt;
-use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use mpcc_abi::Status;
 use mpcc_machine::{Failure, Setup};
-use mpcc_net::tcp::Monitor;
 use mpcc_ot::OtSource;
 use mpcc_preprocessing::Source;
 use mpcc_preprocessing::dealer::DealerSource;
@@ -14,15 +13,20 @@ use mpcc_stored::{Purpose, Unspent};
 use serde::{Deserialize, Serialize};
 
 use crate::cli::Options;
+use crate::config::Trust;
 use crate::connect::{Connections, Seat, connect};
 use crate::ending::{Origin, Outlet, Stop, outlet};
 use crate::greeting::{self, Greeting, Task};
 use crate::inputs::InputFile;
+use crate::results::Results;
 use crate::stats::{Figures, Online};
 use crate::{kernels, program, watch};
 
 /// The most parties of a run.
 pub const MAX_PARTIES: usize = 48;
+
+/// How long another thread that has halted the run waits for the program's to wipe the keys and end the process.
+pub const WIPING: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
@@ -51,6 +55,7 @@ impl fmt::Display for Role {
 pub fn party(
     id: usize,
     seat: Seat,
+    trust: Trust,
     input: &InputFile,
     options: &Options,
     finished: impl FnOnce(Figures) + Send + 'static,
@@ -60,10 +65,11 @@ pub fn party(
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(Stop::cannot("start threads"))?;
     let accelerator = kernels::start(&payload.manifest.target, options)?.map(|gpu| gpu as _);
 
-    let input = input.open()?;
+    let (input, results) = (input.open()?, Results::new(options)?);
     let (program, task) = (payload.digest(), Some(Task::run(&options.arguments)));
     let purpose = Purpose { program, parties: seat.parties() };
     let stored = options.preprocessed.as_ref().map(|folder| Unspent::open(folder.as_ref(), id, purpose)).transpose()?;
+    stored.iter().try_for_each(|file| trust.admit(file))?;
     let supplier =
         stored.as_ref().map_or(options.preprocessing.into(), |file| greeting::Source::Stored { batch: file.batch() });
     let greeting = Greeting::new(program, &seat, supplier, task);
@@ -72,22 +78,22 @@ pub fn party(
         Some(file) => Box::new(file.spend()?),
         None => live_source(id, &mut connections)?,
     };
-    let (peers, monitors) = (connections.parties.swap_remove(0), connections.monitors);
+    let (peers, others) = (connections.parties.swap_remove(0), connections.peers);
 
     let manifest = payload.manifest;
     let stop = move |failure: &Failure| -> Infallible {
-        let origin = origin(&monitors);
-        let place = manifest.site(failure.site).filter(|_| origin == Origin::Run);
-        let message = place.map_or_else(|| failure.to_string(), |site| format!("{failure}\n  at {site}"));
-        outlet().fail(&Stop::new(failure.status(), message).during_run(origin))
+        let mut stop = others.explain(failure.status(), failure.to_string());
+        if let Some(site) = manifest.site(failure.site).filter(|_| stop.origin == Origin::Run) {
+            stop.message += &format!("\n  at {site}");
+        }
+        outlet().fail(&stop)
     };
-    let (output, keep_results) = (options.output.clone(), options.output.is_some());
     mpcc_machine::start(Setup {
         id,
         peers,
         source,
         input,
-        keep_results,
+        keep_results: results.are_kept(),
         threads,
         tile,
         accelerator,
@@ -96,11 +102,8 @@ pub fn party(
     });
 
     let start = Instant::now();
-    program::run(
-        &payload.object,
-        &options.arguments,
-        Box::new(move || finished(finish(start, output.as_ref().map(Path::new)))),
-    )
+    program::run(&payload.object, &options.arguments, Box::new(move || finished(finish(start, results))))
+        .inspect_err(|stop| mpcc_machine::halt(Status::BadConfiguration, stop.message.clone()))
 }
 
 pub fn cores() -> usize {
@@ -109,38 +112,29 @@ pub fn cores() -> usize {
 
 pub fn dealer(seat: Seat) -> Result<(), Stop> {
     let greeting = Greeting::new(program::read()?.digest(), &seat, greeting::Source::Dealer, None);
-    let Connections { parties, monitors, .. } = join(seat, &greeting)?;
-    mpcc_preprocessing::dealer::serve(parties.into_iter().flatten().flatten().collect()).map_err(failed(&monitors))
+    let Connections { parties, peers, .. } = join(seat, &greeting)?;
+    mpcc_preprocessing::dealer::serve(parties.into_iter().flatten().flatten().collect()).map_err(peers.failed())
 }
 
 /// The dealer if there is one, and else OT on the last lane.
 pub fn live_source(id: usize, connections: &mut Connections) -> Result<Box<dyn Source>, Stop> {
-    let Connections { dealer, parties, monitors } = connections;
+    let Connections { dealer, parties, peers } = connections;
     Ok(match dealer.take() {
-        Some(link) => Box::new(DealerSource::connect(link, id, parties[0].len()).map_err(failed(monitors))?),
-        None => Box::new(OtSource::connect(id, parties.pop().expect("OT has a lane")).map_err(failed(monitors))?),
+        Some(link) => Box::new(DealerSource::connect(link, id, parties[0].len()).map_err(peers.failed())?),
+        None => Box::new(OtSource::connect(id, parties.pop().expect("OT has a lane")).map_err(peers.failed())?),
     })
-}
-
-/// For `map_err`, where preprocessing fails once all are connected.
-pub fn failed(monitors: &[Monitor]) -> impl FnOnce(mpcc_preprocessing::Error) -> Stop {
-    |error| Stop::from(error).during_run(origin(monitors))
 }
 
 pub fn join(seat: Seat, greeting: &Greeting) -> Result<Connections, Stop> {
     let connections = connect(seat, greeting)?;
     if let Outlet::Terminal = outlet() {
-        watch::start(connections.monitors.clone()).map_err(Stop::cannot("watch for signals"))?;
+        watch::start(connections.peers.clone()).map_err(Stop::cannot("watch for signals"))?;
     }
     Ok(connections)
 }
 
-fn origin(monitors: &[Monitor]) -> Origin {
-    if monitors.iter().any(Monitor::peer_left) { Origin::Elsewhere } else { Origin::Run }
-}
-
 /// Makes the last checks of a run that began at `start`, and writes its results.
-fn finish(start: Instant, output: Option<&Path>) -> Figures {
+fn finish(start: Instant, results: Results) -> Figures {
     let report = mpcc_machine::finish();
     let online = Online {
         rounds: report.rounds,
@@ -150,11 +144,6 @@ fn finish(start: Instant, output: Option<&Path>) -> Figures {
         preprocessing_seconds: report.preprocessing_seconds,
         accelerator_ops: kernels::finish(),
     };
-    if let Some(path) = output
-        && let Err(error) = mpcc_text::encode_results(mpcc_text::Format::of(path), &report.results)
-            .and_then(|bytes| std::fs::write(path, bytes))
-    {
-        outlet().fail(&Stop::cannot(format!("write {}", path.display()))(error).during_run(Origin::Run));
-    }
+    results.deliver(&report.results).unwrap_or_else(|stop| outlet().fail(&stop.during_run(Origin::Run)));
     Figures { online, unread: report.unread }
 }

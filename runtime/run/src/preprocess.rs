@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mpcc_stored::{Plan, Purpose, Writer};
+use mpcc_stored::{Maker, Plan, Purpose, Writer};
 
 use crate::cli::{Batch, Host, Preprocess, Preprocessing};
 use crate::connect::Seat;
@@ -14,8 +14,9 @@ use crate::{deploy, local, program};
 pub fn run(Preprocess { batch, id, config, key, listen, patience }: &Preprocess) -> Result<u8, Stop> {
     if let Some((id, config)) = id.zip(config.clone()) {
         let host = Host { config, key: key.clone(), listen: listen.clone(), patience: *patience };
-        let seat = deploy::seat(Role::Party(id), &host, batch.preprocessing == Preprocessing::Dealer)?;
-        return party(id, seat, batch).map(|()| 0);
+        let with_dealer = batch.preprocessing == Preprocessing::Dealer;
+        let (seat, _) = deploy::seat(Role::Party(id), &host, with_dealer)?;
+        return party(id, seat, batch, if with_dealer { Maker::Dealer } else { Maker::Parties }).map(|()| 0);
     }
     match Plan::read(batch.plan.as_ref(), program::read()?.digest(), batch.margin)?.parties() {
         parties @ ..=MAX_PARTIES => local::preprocess(parties, batch, *patience),
@@ -23,16 +24,18 @@ pub fn run(Preprocess { batch, id, config, key, listen, patience }: &Preprocess)
     }
 }
 
-pub fn party(id: usize, seat: Seat, batch: &Batch) -> Result<(), Stop> {
+pub fn party(id: usize, seat: Seat, batch: &Batch, maker: Maker) -> Result<(), Stop> {
     let (program, path) = (program::read()?.digest(), Path::new(&batch.plan));
     let plan = Plan::read(path, program, batch.margin)?;
     let confirmed = plan.confirm(Purpose { program, parties: seat.parties() });
     confirmed.map_err(|flaw| mpcc_stored::Error { path: path.into(), flaw })?;
-    let writer = Writer::create(batch.out.as_ref(), id)?;
+    let writer = Writer::create(batch.out.as_ref(), id, maker)?;
 
     let task = Some(Task::Preprocess { plan: plan.digest() });
     let greeting = Greeting::new(program, &seat, batch.preprocessing.into(), task);
     let mut connections = member::join(seat, &greeting)?;
     let mut source = member::live_source(id, &mut connections)?;
-    writer.fill(&plan, source.as_mut()).map_err(member::failed(&connections.monitors))
+    let outcome = writer.fill(&plan, source.as_mut());
+    drop(source);
+    outcome.map_err(connections.peers.failed())
 }

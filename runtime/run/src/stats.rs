@@ -1,11 +1,10 @@
 //! What a finished run leaves behind: `--stats`, and a warning about unread input.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::destination::Destination;
 use crate::ending::{Stop, say};
 
 const VERSION: u32 = 1;
@@ -61,10 +60,10 @@ impl Processes {
 }
 
 impl Figures {
-    pub fn write(&self, path: &OsStr, processes: Option<Processes>) -> Result<(), Stop> {
+    pub fn write(&self, to: &Destination, processes: Option<Processes>) -> Result<(), Stop> {
         let file = File { version: VERSION, online: &self.online, processes };
         let json = serde_json::to_string_pretty(&file).expect("statistics are numbers");
-        fs::write(path, json + "\n").map_err(Stop::cannot(format!("write {}", Path::new(path).display())))
+        to.write((json + "\n").as_bytes())
     }
 
     pub fn warn_of_unread(&self, party: usize, input: &OsStr) {

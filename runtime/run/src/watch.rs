@@ -12,6 +12,8 @@ use mpcc_abi::Status;
 use mpcc_net::tcp::Monitor;
 
 use crate::ending::say;
+use crate::member::WIPING;
+use crate::peers::Peers;
 
 /// Progress comes in whole lines, which cannot garble the program's output, at doubling intervals between these two.
 const FIRST_REPORT: Duration = Duration::from_secs(5);
@@ -20,10 +22,13 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 /// The socket through which the signal handler wakes the thread.
 static ALARM: AtomicI32 = AtomicI32::new(-1);
 
-pub fn start(monitors: Vec<Monitor>) -> io::Result<()> {
+/// The signal that has interrupted the run, or 0.
+static CAUGHT: AtomicI32 = AtomicI32::new(0);
+
+pub fn start(peers: Peers) -> io::Result<()> {
     let (alarm, signals) = UnixStream::pair()?;
     ALARM.store(alarm.into_raw_fd(), Ordering::Relaxed);
-    thread::Builder::new().name("mpcc-watch".into()).spawn(move || watch(&signals, &monitors))?;
+    thread::Builder::new().name("mpcc-watch".into()).spawn(move || watch(&signals, &peers))?;
     for signal in [libc::SIGINT, libc::SIGTERM] {
         // SAFETY: the handler makes one call, which is safe in a handler. A signal that was ignored stays ignored.
         unsafe {
@@ -40,7 +45,7 @@ extern "C" fn ring(signal: c_int) {
     unsafe { libc::write(ALARM.load(Ordering::Relaxed), [signal as u8].as_ptr().cast(), 1) };
 }
 
-fn watch(mut signals: &UnixStream, monitors: &[Monitor]) {
+fn watch(mut signals: &UnixStream, peers: &Peers) {
     let start = Instant::now();
     let mut signal = [0];
     loop {
@@ -48,22 +53,32 @@ fn watch(mut signals: &UnixStream, monitors: &[Monitor]) {
         signals.set_read_timeout(io::stderr().is_terminal().then_some(silence)).ok();
         match signals.read_exact(&mut signal) {
             Ok(()) => break,
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => report(start, monitors),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => report(start, peers),
             Err(_) => return,
         }
     }
     say("interrupted; telling the others");
-    monitors.iter().for_each(|monitor| monitor.abort(Status::PeerLost));
-    // SAFETY: this installs no handler. Dying by the signal lets a calling shell stop as well.
-    unsafe {
-        libc::signal(signal[0].into(), libc::SIG_DFL);
-        libc::raise(signal[0].into());
+    CAUGHT.store(signal[0].into(), Ordering::SeqCst);
+    peers.abort(Status::PeerLost);
+    mpcc_machine::halt(Status::PeerLost, "interrupted".into());
+    thread::sleep(WIPING);
+    yield_to_signal();
+}
+
+/// Dies by the signal that has interrupted the run, if any, which lets a calling shell stop as well.
+pub fn yield_to_signal() {
+    if let signal @ 1.. = CAUGHT.load(Ordering::SeqCst) {
+        // SAFETY: this installs no handler.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
     }
 }
 
-fn report(start: Instant, monitors: &[Monitor]) {
+fn report(start: Instant, peers: &Peers) {
     let (sent, received) =
-        monitors.iter().map(Monitor::traffic).fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1));
+        peers.monitors().map(Monitor::traffic).fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1));
     let [sent, received] = [sent, received].map(|bytes| bytes as f64 / 1e6);
     say(format_args!("running for {} s: {sent:.1} MB sent, {received:.1} MB received", start.elapsed().as_secs()));
 }

@@ -13,8 +13,9 @@ use zeroize::{Zeroize, Zeroizing};
 use crate::plan::{self, item_bytes};
 use crate::{Error, Flaw, Plan, Purpose, StoredSource};
 
-const MAGIC: [u8; 16] = *b"mpcc preprocess\n";
-const VERSION: u32 = 1;
+/// How every version of the file begins.
+pub const MAGIC: [u8; 16] = *b"mpcc preprocess\n";
+const VERSION: u32 = 2;
 const FRESH: [u8; 4] = *b"new\n";
 const SPENT: [u8; 4] = *b"used";
 
@@ -32,6 +33,19 @@ pub(crate) struct Header {
     /// The same in the files that were made together.
     batch: [u8; 16],
     seed: [u8; 16],
+    /// Version 1 ends before this.
+    maker: [u8; 4],
+}
+
+/// Who has seen the secrets of a file, besides its party.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Maker {
+    /// Nobody: the parties made their files by oblivious transfer, each on its own host.
+    Parties = 1,
+    /// A dealer, on a host of its own.
+    Dealer = 2,
+    /// The host that made the files of all parties.
+    OneHost = 3,
 }
 
 /// A file that is whole, fits the run, has never been used, and is locked against other processes.
@@ -40,10 +54,20 @@ pub struct Unspent {
     path: PathBuf,
     header: Zeroizing<Header>,
     plan: Plan,
+    maker: Maker,
 }
 
 pub(crate) fn path(folder: &Path, party: usize) -> PathBuf {
     folder.join(format!("party{party}.material"))
+}
+
+/// Whether `path` holds something that is not material of any version.
+pub(crate) fn holds_other_data(path: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        file => file?.take(MAGIC.len() as u64).read_to_end(&mut start).map(|_| !MAGIC.starts_with(&start)),
+    }
 }
 
 /// A new file that only its owner can read, in place of whatever has that name.
@@ -62,10 +86,11 @@ pub(crate) fn publish(file: &File, draft: &Path, path: &Path) -> io::Result<()> 
 }
 
 impl Header {
-    pub fn new(party: usize, plan_bytes: usize, secrets: &Secrets) -> Zeroizing<Self> {
-        let [version, party, plan_bytes] = [VERSION, party as u32, plan_bytes as u32].map(u32::to_le_bytes);
+    pub fn new(party: usize, maker: Maker, plan_bytes: usize, secrets: &Secrets) -> Zeroizing<Self> {
+        let [version, party, plan_bytes, maker] =
+            [VERSION, party as u32, plan_bytes as u32, maker as u32].map(u32::to_le_bytes);
         let (batch, seed) = (secrets.run, *secrets.seed);
-        Zeroizing::new(Self { magic: MAGIC, version, state: FRESH, party, plan_bytes, batch, seed })
+        Zeroizing::new(Self { magic: MAGIC, version, state: FRESH, party, plan_bytes, batch, seed, maker })
     }
 }
 
@@ -81,11 +106,19 @@ impl Unspent {
         self.header.batch
     }
 
+    pub fn maker(&self) -> Maker {
+        self.maker
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Marks the file as spent and wipes its seed, on the disk, before anything can depend on what it holds.
     ///
     /// That header alone then takes the file's name, so the shares are gone however this process ends.
     pub fn spend(self) -> Result<StoredSource, Error> {
-        let Self { file, path, header, plan } = self;
+        let Self { file, path, header, plan, .. } = self;
         let spent = Header { state: SPENT, seed: [0; 16], ..*header };
         let mark = || {
             file.write_all_at(bytemuck::bytes_of(&spent), 0)?;
@@ -114,10 +147,12 @@ impl Unspent {
         let body = hashed.checked_sub(HEADER_BYTES + u64::from(plan_bytes));
         if header.magic != MAGIC {
             return Err(Flaw::NoMaterial);
-        } else if version != VERSION {
+        } else if !(1..=VERSION).contains(&version) {
             return Err(Flaw::Version { found: version, expected: VERSION });
         } else if header.state == SPENT {
             return Err(Flaw::Spent);
+        } else if version < VERSION {
+            return Err(Flaw::Earlier { version, party: owner });
         } else if body.is_none() || u64::from(plan_bytes) > plan::MAX_SIZE {
             return Err(Flaw::Damaged("it is cut short"));
         }
@@ -136,6 +171,8 @@ impl Unspent {
         if owner as usize != party {
             return Err(Flaw::Party { found: owner as usize, expected: party });
         }
-        Ok(Self { file, path, header, plan })
+        let is_named = |maker: &Maker| *maker as u32 == u32::from_le_bytes(header.maker);
+        let maker = [Maker::Parties, Maker::Dealer, Maker::OneHost].into_iter().find(is_named);
+        Ok(Self { file, path, header, plan, maker: maker.ok_or(Flaw::Damaged("it does not say who made it"))? })
     }
 }

@@ -11,7 +11,7 @@ mod record;
 mod source;
 mod write;
 
-pub use file::Unspent;
+pub use file::{MAGIC, Maker, Unspent};
 pub use plan::Plan;
 pub use record::Recorder;
 pub use source::StoredSource;
@@ -48,6 +48,13 @@ pub enum Flaw {
     NoMaterial,
     #[error("it is in format {found}, and this program reads format {expected}")]
     Version { found: u32, expected: u32 },
+    #[error(
+        "it is party {party}'s material in format {version}, from an earlier mpcc, and serves only the executable that \
+         made it; for this one, run `cost --plan` and `preprocess` again"
+    )]
+    Earlier { version: u32, party: u32 },
+    #[error("it is not a file from `preprocess`, and would be overwritten")]
+    Occupied,
     #[error("it was made for another program, or for another build of this one")]
     Program,
     #[error("it was made for {found} parties, and this run has {expected}")]

@@ -11,7 +11,7 @@ use mpcc_shares::blocks;
 
 use crate::file::{self, Header};
 use crate::plan::chunk_items;
-use crate::{Error, Flaw, Plan};
+use crate::{Error, Flaw, Maker, Plan};
 
 /// The requests that are open at a time, so that a dealer keeps working.
 const AHEAD: usize = 8;
@@ -19,6 +19,7 @@ const AHEAD: usize = 8;
 /// A file in the making. It takes the place of the party's earlier one only once it is whole.
 pub struct Writer {
     party: usize,
+    maker: Maker,
     folder: PathBuf,
     partial: PathBuf,
     file: File,
@@ -27,24 +28,27 @@ pub struct Writer {
 
 impl Writer {
     /// Creates `folder` if need be. Only the user can read what is made.
-    pub fn create(folder: &Path, party: usize) -> Result<Self, Error> {
+    pub fn create(folder: &Path, party: usize, maker: Maker) -> Result<Self, Error> {
         DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| Flaw::from(error).of(folder))?;
-        let partial = file::path(folder, party).with_extension("partial");
+        let path = file::path(folder, party);
+        let partial = path.with_extension("partial");
+        for path in [&path, &partial] {
+            if file::holds_other_data(path).map_err(|error| Flaw::from(error).of(path))? {
+                return Err(Flaw::Occupied.of(path));
+            }
+        }
         let file = file::create_private(&partial).map_err(|error| Flaw::from(error).of(&partial))?;
-        Ok(Self { party, folder: folder.into(), partial, file, checksum: blake3::Hasher::new() })
+        Ok(Self { party, maker, folder: folder.into(), partial, file, checksum: blake3::Hasher::new() })
     }
 
     /// Has `source`, which must be new, make all that the plan lists.
     pub fn fill(mut self, plan: &Plan, source: &mut dyn Source) -> Result<(), mpcc_preprocessing::Error> {
-        self.copy(plan, source).inspect_err(|error| {
-            source.abort(error.status());
-            fs::remove_file(&self.partial).ok();
-        })
+        self.copy(plan, source).inspect_err(|error| source.abort(error.status()))
     }
 
     fn copy(&mut self, plan: &Plan, source: &mut dyn Source) -> Result<(), mpcc_preprocessing::Error> {
         let text = plan.to_json();
-        self.append(bytemuck::bytes_of(&*Header::new(self.party, text.len(), &source.secrets())))?;
+        self.append(bytemuck::bytes_of(&*Header::new(self.party, self.maker, text.len(), &source.secrets())))?;
         self.append(text.as_bytes())?;
         for mask in plan.masks() {
             source.mask(mask)?;
@@ -66,6 +70,13 @@ impl Writer {
     fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.checksum.update(bytes);
         self.file.write_all(bytes).map_err(|error| Flaw::from(error).of(&self.partial))
+    }
+}
+
+impl Drop for Writer {
+    /// A whole file has another name by now.
+    fn drop(&mut self) {
+        fs::remove_file(&self.partial).ok();
     }
 }
 

@@ -9,7 +9,7 @@ use std::thread;
 use mpcc_preprocessing::dealer::{self, DealerSource};
 use mpcc_preprocessing::{Error, Lot, Mask, MaskKind, MaskView, Request, Stock, Supply};
 use mpcc_shares::{Dimensions, Ring, View};
-use mpcc_stored::{Flaw, Plan, Purpose, Recorder, Unspent, Writer};
+use mpcc_stored::{Flaw, Maker, Plan, Purpose, Recorder, Unspent, Writer};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tempfile::TempDir;
@@ -50,7 +50,7 @@ fn preprocess(triples: usize, margin: u32) -> TempDir {
     thread::scope(|scope| {
         for (party, link) in to_dealer.into_iter().enumerate() {
             let source = move || DealerSource::connect(link, party, 2).unwrap();
-            scope.spawn(move || Writer::create(path, party).unwrap().fill(plan, &mut source()).unwrap());
+            scope.spawn(move || Writer::create(path, party, Maker::Dealer).unwrap().fill(plan, &mut source()).unwrap());
         }
         dealer::serve(to_parties).unwrap();
     });
@@ -151,7 +151,7 @@ fn a_file_serves_one_process_and_one_run() {
         assert!(matches!(open(folder, party), Err(Flaw::Spent)));
     }
     assert!(!fs::read(file(&other_name, 0)).unwrap().windows(16).any(|bytes| bytes == seed));
-    assert_eq!([0, 1].map(|party| fs::metadata(file(&folder, party)).unwrap().len()), [64; 2]);
+    assert_eq!([0, 1].map(|party| fs::metadata(file(&folder, party)).unwrap().len()), [68; 2]);
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn nothing_is_written_through_a_link_that_lies_in_wait() {
     let folder = tempfile::tempdir().unwrap();
     let (partial, elsewhere) = (folder.path().join("party0.partial"), folder.path().join("elsewhere"));
     std::os::unix::fs::symlink(&elsewhere, &partial).unwrap();
-    Writer::create(folder.path(), 0).unwrap();
+    let _writer = Writer::create(folder.path(), 0, Maker::Parties).unwrap();
     assert!(fs::symlink_metadata(partial).unwrap().is_file() && !elsewhere.exists());
 }
 
@@ -173,6 +173,25 @@ fn a_file_is_bound_to_its_program_party_and_batch() {
     assert!(batch(&folder, 0) == batch(&folder, 1) && batch(&folder, 0) != batch(&other, 0));
     fs::copy(file(&folder, 1), file(&folder, 0)).unwrap();
     assert!(matches!(flaw(PURPOSE), Flaw::Party { found: 1, expected: 0 }));
+}
+
+#[test]
+fn a_sample_of_each_version_is_recognised() {
+    let (folder, program) =
+        (tempfile::tempdir().unwrap(), "5e911ed4c2d20b012c9b016dc8560f8b30140a8c18b0bbb57627591a5a96ee39");
+    let purpose = Purpose { program: blake3::Hash::from_hex(program).unwrap().into(), parties: 2 };
+    let open = |bytes: &[u8]| {
+        fs::write(file(&folder, 1), bytes).unwrap();
+        Unspent::open(folder.path(), 1, purpose)
+    };
+    let first = include_bytes!("samples/material-1");
+    assert!(open(first).err().unwrap().to_string().contains("party 1's material in format 1, from an earlier mpcc"));
+    assert_eq!(fs::read(file(&folder, 1)).unwrap(), first);
+    assert!(matches!(open(&[&first[..20], b"used", &first[24..64]].concat()).err().unwrap().flaw, Flaw::Spent));
+    assert_eq!(open(include_bytes!("samples/material-2")).unwrap().maker(), Maker::OneHost);
+
+    fs::write(folder.path().join("plan"), include_bytes!("samples/plan-1.json")).unwrap();
+    assert_eq!(Plan::read(&folder.path().join("plan"), purpose.program, 0).unwrap().parties(), 2);
 }
 
 #[test]
@@ -216,7 +235,7 @@ fn a_mutated_plan_is_refused_or_usable_even_under_a_right_checksum() {
         let mutated = mutate(&text, &mut random);
         accepted += usize::from(read_plan(folder.path(), &mutated, 10).is_ok());
 
-        let mut bytes = [&whole[..64], &mutated, &whole[64 + text.len()..whole.len() - 32]].concat();
+        let mut bytes = [&whole[..68], &mutated, &whole[68 + text.len()..whole.len() - 32]].concat();
         bytes[28..32].copy_from_slice(&(mutated.len() as u32).to_le_bytes());
         fs::write(file(&folder, 0), [&bytes[..], blake3::hash(&bytes).as_bytes()].concat()).unwrap();
         assert!(matches!(open(&folder, 0), Ok(_) | Err(Flaw::Damaged(_) | Flaw::Parties { .. } | Flaw::Program)));

@@ -2,13 +2,13 @@
 
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rustix::event::PollFlags;
 
-use super::{HEADER, MAX_PAYLOAD, NOTICE, Wire, wait};
+use super::{FOLLOWS, Fate, HEADER, MAX_PAYLOAD, NOTICE, POISONED, Wire, wait};
 use crate::{LinkError, Receiver};
 
 /// The most that one read takes from the socket.
@@ -27,29 +27,57 @@ pub(super) struct TcpReceiver {
     unread: Range<usize>,
     /// Payload bytes before the next header.
     frame_left: usize,
+    /// The next header, and how much of it has come.
+    header: ([u8; HEADER], usize),
     failure: Option<LinkError>,
 }
 
-impl Receiver for TcpReceiver {
+impl Receiver for Arc<Mutex<TcpReceiver>> {
     fn receive(&mut self, into: &mut [u8]) -> Result<(), LinkError> {
-        if self.failure.is_none() {
-            self.source.deadline = None;
-            self.failure = self.read_payload(into).err();
-            let wire = &self.source.wire;
-            match self.failure {
-                None => drop(wire.received.fetch_add(into.len() as u64, Ordering::Relaxed)),
-                Some(LinkError::Lost | LinkError::Aborted(_)) => wire.peer_left.store(true, Ordering::Relaxed),
-                Some(LinkError::TimedOut | LinkError::Malformed) => {}
-            }
+        let mut receiver = self.lock().expect(POISONED);
+        if receiver.failure.is_none() {
+            receiver.source.deadline = None;
+            receiver.fill(into);
         }
-        self.failure.clone().map_or(Ok(()), Err)
+        receiver.failure.clone().map_or(Ok(()), Err)
     }
 }
 
 impl TcpReceiver {
     pub(super) fn new(wire: Arc<Wire>, patience: Duration) -> Self {
         let source = Source { wire, patience, deadline: None, backoff: 0, sleeps_left: 0 };
-        Self { source, buffer: vec![0; BUFFER].into(), unread: 0..0, frame_left: 0, failure: None }
+        Self {
+            source,
+            buffer: vec![0; BUFFER].into(),
+            unread: 0..0,
+            frame_left: 0,
+            header: Default::default(),
+            failure: None,
+        }
+    }
+
+    /// Reads until the link fails or the time is up.
+    pub(super) fn discard(&mut self, time: Duration) {
+        self.source.deadline = Some(Instant::now() + time);
+        self.failure.take_if(|failure| matches!(failure, LinkError::TimedOut));
+        while self.failure.is_none() {
+            self.fill(&mut [0; 4096]);
+        }
+    }
+
+    fn fill(&mut self, into: &mut [u8]) {
+        self.failure = self.read_payload(into).err();
+        let wire = &self.source.wire;
+        match self.failure {
+            None => drop(wire.received.fetch_add(into.len() as u64, Ordering::Relaxed)),
+            Some(LinkError::Lost) => wire.fail(Fate::Lost),
+            Some(LinkError::TimedOut) => wire.fail(Fate::Silent),
+            Some(LinkError::Aborted(_)) if u32::from_le_bytes(self.header.0) & FOLLOWS != 0 => {
+                wire.fail(Fate::Followed)
+            }
+            Some(LinkError::Aborted(_)) => wire.fail(Fate::Stopped),
+            Some(LinkError::Malformed) => {}
+        }
     }
 
     fn read_payload(&mut self, mut into: &mut [u8]) -> Result<(), LinkError> {
@@ -57,30 +85,33 @@ impl TcpReceiver {
             if self.frame_left == 0 {
                 self.frame_left = self.read_header()?;
             }
-            let (part, rest) = into.split_at_mut(into.len().min(self.frame_left));
-            self.read_plain(part)?;
-            self.frame_left -= part.len();
-            into = rest;
+            let wanted = into.len().min(self.frame_left);
+            let count = self.read_plain(&mut into[..wanted])?;
+            self.frame_left -= count;
+            into = &mut into[count..];
         }
         Ok(())
     }
 
     fn read_header(&mut self) -> Result<usize, LinkError> {
-        let mut header = [0; HEADER];
-        self.read_plain(&mut header)?;
-        match u32::from_le_bytes(header) {
-            header if header & NOTICE != 0 => Err(LinkError::from_notice(header & !NOTICE)),
+        while let (mut bytes, count @ ..HEADER) = self.header {
+            let more = self.read_plain(&mut bytes[count..])?;
+            self.header = (bytes, count + more);
+        }
+        self.header.1 = 0;
+        match u32::from_le_bytes(self.header.0) {
+            header if header & NOTICE != 0 => Err(LinkError::from_notice(header & !(NOTICE | FOLLOWS))),
             length if (1..=MAX_PAYLOAD).contains(&(length as usize)) => Ok(length as usize),
             _ => Err(LinkError::Malformed),
         }
     }
 
-    /// Fills `into` with plaintext, decrypting no more records than that takes.
-    fn read_plain(&mut self, mut into: &mut [u8]) -> Result<(), LinkError> {
-        while !into.is_empty() {
+    /// Reads at least one byte of plaintext, decrypting no more records than that takes.
+    fn read_plain(&mut self, into: &mut [u8]) -> Result<usize, LinkError> {
+        loop {
             let mut tls = self.source.wire.tls();
             match tls.reader().read(into) {
-                Ok(count @ 1..) => into = &mut into[count..],
+                Ok(count @ 1..) => return Ok(count),
                 Err(error) if error.kind() == ErrorKind::WouldBlock && self.unread.is_empty() => {
                     drop(tls);
                     self.unread = 0..self.source.read(&mut self.buffer)?;
@@ -93,7 +124,6 @@ impl TcpReceiver {
                 Ok(0) | Err(_) => return Err(LinkError::Lost),
             }
         }
-        Ok(())
     }
 }
 

@@ -18,7 +18,7 @@ use rustix::event::PollFlags;
 use rustix::io::Errno;
 use rustix::net::SendFlags;
 
-use super::{MAX_PAYLOAD, NOTICE, POISONED, Timing, Wire, wait};
+use super::{FOLLOWS, Fate, MAX_PAYLOAD, NOTICE, POISONED, Timing, Wire, wait};
 use crate::{LinkError, Sender};
 
 /// How long `abort` waits for its notice to reach a peer that is not reading.
@@ -92,7 +92,11 @@ impl Sender for TcpSender {
         let excess = |state: &mut State| state.held > backlog && (backlog == 0 || state.overdue() > backlog);
         let limit = self.timing.patience + self.timing.delay;
         let (_state, wait) = self.outbox.written.wait_timeout_while(self.outbox.lock(), limit, excess).expect(POISONED);
-        if wait.timed_out() { Err(LinkError::TimedOut) } else { Ok(()) }
+        if wait.timed_out() {
+            self.outbox.wire.fail(Fate::Silent);
+            return Err(LinkError::TimedOut);
+        }
+        Ok(())
     }
 
     fn abort(&mut self, status: Status) {
@@ -110,6 +114,7 @@ impl Drop for TcpSender {
 impl Outbox {
     pub(super) fn abort(&self, status: Status) {
         let deadline = Instant::now() + LINGER;
+        let follows = if *self.wire.group.follows.get_or_init(|| false) { FOLLOWS } else { 0 };
         let mut state = self.lock();
         if state.closed {
             return;
@@ -117,7 +122,7 @@ impl Outbox {
         while let Some(dropped) = state.queue.pop_back_if(|chunk| !chunk.sealed) {
             state.held -= dropped.bytes.len();
         }
-        self.send_frame(&mut state, NOTICE | status as u32, &[], Duration::ZERO);
+        self.send_frame(&mut state, NOTICE | follows | status as u32, &[], Duration::ZERO);
         state.closed = true;
         self.queued.notify_one();
         drop(self.written.wait_timeout_while(state, LINGER, |state| state.held > 0));

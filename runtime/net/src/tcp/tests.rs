@@ -22,7 +22,7 @@ fn streams() -> (Stream, Stream) {
 }
 
 fn link(stream: Stream, timing: Timing) -> Link {
-    super::link(stream, timing).unwrap().0
+    super::link(stream, timing, &Group::default()).unwrap().0
 }
 
 fn links(timing: Timing) -> (Link, Link) {
@@ -161,6 +161,24 @@ fn waits_for_a_silent_peer_end() {
     assert!(matches!(failure(&mut first), LinkError::TimedOut));
     let sent = first.sender.send(&large_message()).and_then(|()| first.sender.drain(0));
     assert!(matches!(sent, Err(LinkError::TimedOut)));
+}
+
+#[test]
+fn a_notice_says_whether_the_failure_began_elsewhere() {
+    let hasty = Timing { patience: Duration::from_millis(20), ..PROMPT };
+    for (waits, fate) in [(false, Fate::Stopped), (true, Fate::Followed)] {
+        let ((near, far), (other, _silent), group) = (streams(), streams(), Group::default());
+        let (mut ours, monitor) = super::link(near, hasty, &Group::default()).unwrap();
+        let [mut theirs, mut third] = [far, other].map(|stream| super::link(stream, hasty, &group).unwrap().0);
+        assert!(matches!(failure(&mut ours), LinkError::TimedOut));
+        assert_eq!(monitor.listen(hasty.patience), Fate::Silent);
+        if waits {
+            assert!(matches!(failure(&mut third), LinkError::TimedOut));
+        }
+        theirs.sender.send(&[7; 10_001]).unwrap();
+        theirs.sender.abort(Status::PeerLost);
+        assert_eq!(monitor.listen(PROMPT.patience), fate);
+    }
 }
 
 #[test]
