@@ -1,6 +1,7 @@
 //! A hash of everything that decides what a window does, for the parties to compare before they run it.
 //!
-//! It covers operations, shapes, operands' serial numbers and public operands. Addresses never get this far.
+//! It covers operations, shapes, operands' serial numbers and public operands. Addresses never get this far. An
+//! operand may be one party's own data, which trying values would recover from the hash, so the hash is never sent.
 
 use std::hash::{Hash, Hasher};
 

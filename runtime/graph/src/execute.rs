@@ -19,7 +19,6 @@ enum Purpose<'a> {
     Reveal { node: &'a Node, width: u8, to: Option<usize> },
     RevealVectors { node: &'a Node, to: Option<usize> },
     Publish { owner: usize, tag: u32, len: usize },
-    End,
 }
 
 impl Graph {
@@ -57,7 +56,13 @@ impl Graph {
     /// Ends the run. Nothing pending can matter any more, but the parties confirm that they all got this far.
     pub fn finish(&mut self) -> Result<()> {
         self.window = Window::default();
-        self.run(Purpose::End, |session, agreed| session.close(agreed))
+        let (session, rounds) = (&self.session, self.session.rounds());
+        let meter = Meter { session, profile: self.profile.as_ref() };
+        meter.charge_overflows(self.watches.take(session)());
+        session.close()?;
+        meter.charge([(self.site, 1)]);
+        meter.charge_rounds(self.site, session.rounds() - rounds);
+        Ok(())
     }
 
     fn settled<T>(&mut self, purpose: Purpose, then: impl FnOnce(&Session, Settled) -> Result<T>) -> Result<T> {

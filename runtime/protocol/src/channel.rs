@@ -7,7 +7,7 @@
 use mpcc_abi::Status;
 use mpcc_net::{Link, LinkError};
 
-use crate::{Error, Result};
+use crate::{Error, Result, equality};
 
 /// Small messages are gathered up to this size.
 const OUTBOX: usize = 64 << 10;
@@ -66,8 +66,7 @@ impl Channel {
 
     /// Sends this party's message, where every party sends one of the same length.
     pub(crate) fn send(&mut self, message: &[u8]) -> Result<()> {
-        let copies = self.parties as u64 - 1;
-        self.bytes_sent.iter_mut().for_each(|sent| *sent += copies * message.len() as u64);
+        self.count(message.len() as u64);
         self.post(message)
     }
 
@@ -99,6 +98,15 @@ impl Channel {
         Ok(())
     }
 
+    /// The first party that does not have this `digest`, in exchanges of their own. What has been sent since the last
+    /// exchange goes out with the last of them.
+    pub(crate) fn first_unequal(&mut self, name: &[u8], digest: &[u8; 32]) -> Result<Option<usize>> {
+        self.rounds += equality::ROUNDS;
+        self.count(equality::BYTES);
+        let mut peers: Vec<_> = self.peers.iter_mut().map(|(peer, link)| (*peer, link)).collect();
+        equality::compare(self.party, &mut peers, name, digest, self.outbox.drain(..).as_slice())
+    }
+
     /// Whether a sender has more than one listener to tell apart.
     pub(crate) fn needs_echo(&self) -> bool {
         self.parties > 2
@@ -125,6 +133,12 @@ impl Channel {
 
     pub(crate) fn abort(&mut self, status: Status) {
         self.peers.iter_mut().for_each(|(_, link)| link.sender.abort(status));
+    }
+
+    /// Counts bytes that every party sends to each other one.
+    fn count(&mut self, bytes: u64) {
+        let copies = self.parties as u64 - 1;
+        self.bytes_sent.iter_mut().for_each(|sent| *sent += copies * bytes);
     }
 
     fn record(&mut self, message: &[u8]) {

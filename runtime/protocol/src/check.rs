@@ -3,6 +3,8 @@
 //! For each opened x, party i holds the residue mᵢ − αᵢx, and the residues sum to zero if x is right. Once the openings
 //! are fixed, the parties toss a fresh seed for random weights, commit to their weighted sums, and open those. The
 //! transcripts are compared in that last round, so the commitments are known to be the same everywhere.
+//!
+//! The residues of a small reveal are committed to and opened as they are, which needs no seed and so saves a round.
 
 use std::num::Wrapping;
 use std::pin::pin;
@@ -11,18 +13,21 @@ use mpcc_compute::{Shape, Words};
 use mpcc_curve::{Fr, G1Projective};
 use mpcc_preprocessing::Sample;
 use mpcc_prg::Prg;
-use mpcc_shares::Ring;
+use mpcc_shares::{Additive, Ring, zip_broadcast};
 
 use crate::accelerated::Residues;
 use crate::commit::{Committed, Promised};
 use crate::opening::BLOCK;
 use crate::tasks::{begin, exchange};
+use crate::vector::decode;
 use crate::{Error, Local, Result, Session, Vector};
 
 /// The exchanges of [`Session::check`].
 pub(crate) const CHECK_ROUNDS: usize = 4;
 /// The residues that may pile up before a check starts.
 const UNCHECKED_BYTES: usize = 64 << 20;
+/// The most residues for [`Session::then_check_singly`]. They are less than a block in any domain.
+pub(crate) const SINGLY_BYTES: usize = 4 << 10;
 
 /// A party's shares of values that are all zero unless someone cheated.
 pub enum Residue {
@@ -104,6 +109,21 @@ impl Session {
         Ok(result)
     }
 
+    /// Runs an opening of one block, when nothing else is unchecked, and then checks each of its values, in two exchanges.
+    pub(crate) async fn then_check_singly<T>(&self, opening: impl Future<Output = Result<T>>) -> Result<T> {
+        let result = opening.await?;
+        match &self.unchecked.take().residues[..] {
+            [(_, Residue::Ring(own))] => {
+                let read = |_, bytes: &[u8]| Ok(bytemuck::pod_collect_to_vec::<_, Ring>(bytes));
+                self.confirm(bytemuck::cast_slice(own), |all| cancel(all, read)).await?;
+            }
+            [(_, Residue::Scalars(own))] => self.confirm_vectors(own).await?,
+            [(_, Residue::Points(own))] => self.confirm_vectors(own).await?,
+            _ => return Err(Error::Unfinished),
+        }
+        Ok(result)
+    }
+
     /// Checks every opening and broadcast that has been received, in three exchanges.
     pub(crate) async fn check_with(&self, coin: Committed) -> Result<()> {
         let residues = self.unchecked.take().residues;
@@ -120,9 +140,19 @@ impl Session {
             own.add(&sums?);
             Ok(())
         })?;
-        let early = self.supply.borrow_mut().exchange_sums(&own.encode())?;
-        early.map_or(Ok(()), |all| Sums::verdict(&all))?;
-        let promised = self.commit(&own.encode())?;
+        self.confirm(&own.encode(), Sums::verdict).await
+    }
+
+    async fn confirm_vectors<V: Vector + PartialEq>(&self, own: &[V]) -> Result<()> {
+        let read = |party, bytes: &[u8]| Ok(decode::<V>(party, bytes, &self.local)?.into_iter().map(V::from).collect());
+        self.confirm(bytemuck::cast_slice(&V::flatten(own)), |all| cancel(all, read)).await
+    }
+
+    /// Gives every party's shares of what must be zero to `verdict`, by commitment, in two exchanges.
+    async fn confirm(&self, own: &[u8], verdict: impl Fn(&[Vec<u8>]) -> Result<()>) -> Result<()> {
+        let early = self.supply.borrow_mut().exchange_sums(own)?;
+        early.map_or(Ok(()), |all| verdict(&all))?;
+        let promised = self.commit(own)?;
         exchange().await;
 
         let committed = self.collect_commitments(promised)?;
@@ -132,7 +162,7 @@ impl Session {
 
         let all = self.collect_values(committed)?;
         self.compare_transcripts(transcript)?;
-        Sums::verdict(&all)
+        verdict(&all)
     }
 
     /// Confirms that everyone has received the same broadcasts.
@@ -160,6 +190,15 @@ impl Session {
         let all = self.channel.borrow_mut().gather(own)?;
         Ok(all.iter().position(|message| *message != all[self.local.party]))
     }
+}
+
+/// Whether the shares that `read` finds in each party's message add up to zeros.
+fn cancel<T: Additive + PartialEq>(all: &[Vec<u8>], read: impl Fn(usize, &[u8]) -> Result<Vec<T>>) -> Result<()> {
+    let mut sums = vec![T::default()];
+    for (party, message) in all.iter().enumerate() {
+        sums = zip_broadcast(&sums, &read(party, message)?, |sum, share| sum + share);
+    }
+    if sums.iter().all(|sum| *sum == T::default()) { Ok(()) } else { Err(Error::MacCheck) }
 }
 
 /// Weighted sums of residues, one for each domain.

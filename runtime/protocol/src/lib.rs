@@ -21,6 +21,7 @@ mod commit;
 mod convert;
 mod curve;
 mod domain;
+mod equality;
 mod masked;
 mod opening;
 mod product;
@@ -36,6 +37,7 @@ pub use binary::BitOperand;
 pub use channel::Channel;
 pub use curve::{INVERSE_ROUNDS, LIMBS};
 pub use domain::{Arithmetic, Domain, Integers};
+pub use equality::first_unequal;
 pub use masked::{Masked, MaskedView};
 pub use product::{Factor, Side};
 pub use reveal::{Agreed, Settled};
@@ -67,6 +69,8 @@ pub enum Error {
     InvalidValue(usize),
     #[error("a party cheated: the MAC check failed")]
     MacCheck,
+    #[error("internal error: an operation or a MAC check was left unfinished")]
+    Unfinished,
     #[error(transparent)]
     Device(#[from] mpcc_compute::DeviceError),
     #[error("the operating system gave no randomness: {0}")]
@@ -82,6 +86,7 @@ impl Error {
             Self::Peer(_, error) => error.status(),
             Self::Preprocessing(error) => error.status(),
             Self::Device(_) | Self::Randomness(_) | Self::Workers(_) => Status::BadConfiguration,
+            Self::Unfinished => Status::Fault,
             _ => Status::Cheating,
         }
     }

@@ -5,10 +5,11 @@
 use mpcc_preprocessing::Lot;
 use mpcc_shares::{Ring, SharesRef, blocks, low_bits};
 
+use crate::check::SINGLY_BYTES;
 use crate::commit::Committed;
 use crate::domain::opening;
 use crate::tasks::exchange;
-use crate::{Domain, Error, Integers, Result, Session};
+use crate::{Domain, Error, Integers, Result, Session, equality};
 
 /// Proof that all parties are about to run the same operations.
 pub struct Agreed {
@@ -19,13 +20,16 @@ pub struct Agreed {
 pub struct Settled(());
 
 impl Session {
-    /// Compares a hash of the coming operations with everyone else's, in one exchange.
+    /// Compares a hash of the coming operations with everyone else's, in two exchanges.
+    ///
+    /// A party's own data may have reached them by mistake. So the hash stays hidden, and nothing else that depends on
+    /// them, not even a length or an order for preprocessing, may leave before this has succeeded.
     pub fn agree(&self, operations: &[u8; 32]) -> Result<Agreed> {
         self.run(async {
-            self.channel.borrow_mut().send(operations)?;
+            let name = [&self.local.secrets.run[..], &self.commitments.get().to_le_bytes()].concat();
             let coin = self.commit_to_coin()?;
-            exchange().await;
-            match self.first_dissenter(operations.to_vec())? {
+            let unequal = self.channel.borrow_mut().first_unequal(&name, operations)?;
+            match unequal {
                 Some(party) => Err(Error::Diverged(party)),
                 None => Ok(Agreed { coin: self.collect_commitments(coin)? }),
             }
@@ -57,7 +61,11 @@ impl Session {
                 blinded.add_at(0, shares.slice(range));
                 ((), [opening(domain, blinded)])
             };
-            let opened = self.then_check(self.open(domain, lots, blind, |(), [opened]| opened)).await?;
+            let open = self.open(domain, lots, blind, |(), [opened]| opened);
+            let opened = match size_of_val(shares.macs) {
+                1..=SINGLY_BYTES => self.then_check_singly(open).await?,
+                _ => self.then_check(open).await?,
+            };
             Ok(opened.concat())
         })
     }
@@ -87,8 +95,13 @@ impl Session {
         })
     }
 
-    /// Ends the run, once the parties have agreed to.
-    pub fn close(&self, _: Agreed) -> Result<()> {
+    /// Ends the run, once every party has said that it does, in one exchange.
+    pub fn close(&self) -> Result<()> {
+        self.run(async {
+            self.channel.borrow_mut().send(&equality::NOTHING)?;
+            exchange().await;
+            self.first_dissenter(equality::NOTHING.to_vec())?.map_or(Ok(()), |party| Err(Error::Diverged(party)))
+        })?;
         self.channel.borrow_mut().close()?;
         Ok(self.supply.borrow_mut().finish()?)
     }

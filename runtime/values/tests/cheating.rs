@@ -1,5 +1,6 @@
 //! A cheater can only stop a run, and the wire shows nothing of an input.
 
+mod divergence;
 mod parties;
 mod sweep;
 
@@ -97,8 +98,10 @@ fn assert_all_stop(outcomes: &[Result<Vec<u64>>], what: &str) {
     }
 }
 
-/// An operations digest and a commitment come before a party's first input.
-const FIRST_INPUT: usize = 64;
+/// The point and the tag that compare the operations, and a commitment, come before a party's first input.
+const FIRST_INPUT: usize = 96;
+/// The length of the last message.
+const FINISHED: usize = 32;
 /// The dealer's first answer follows a seed and the name of the run.
 const FIRST_ANSWER: usize = 32;
 const TO_FIRST: (End, End) = (End::Party(1), End::Party(0));
@@ -137,6 +140,41 @@ fn a_corrupt_share_is_caught() {
             parties::run(parties, flip(FIRST_ANSWER, |from, to| (from, to) == (End::Dealer, End::Party(0))), random);
         assert_all_stop(&outcomes, "a share");
         assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::MacCheck))));
+    }
+}
+
+/// The sizes are on both sides of the one at which a reveal's check takes a coin.
+#[test]
+fn a_corrupt_share_of_any_revealed_value_is_caught() {
+    let kinds = [(None, 12, 256), (Some(Space::Scalars), 32, 128), (Some(Space::Points), 96, 28)];
+    for (space, size, most) in kinds {
+        for (len, parties) in [(1, 3), (most, 2), (most + 1, 2)] {
+            let program = |graph: &mut Graph| match space {
+                None => Ok(Int::random(graph, 32, len).reveal(graph, None)?.unwrap()),
+                Some(space) => Ok(Curved::random(graph, space, len).reveal(graph, None)?.unwrap()),
+            };
+            // Zeros are a valid share in every domain.
+            let last = FIRST_INPUT + (len - 1) * size;
+            let wire = |from, to, link| match from == End::Party(1) && to != End::Dealer {
+                false => link,
+                true => tap(link, move |offset, bytes| {
+                    if offset == FIRST_INPUT {
+                        bytes[last - offset..][..size].fill(0);
+                    }
+                }),
+            };
+            let outcomes = parties::run(parties, wire, |graph, _| program(graph));
+            assert_all_stop(&outcomes, "a revealed value");
+            assert!(
+                outcomes
+                    .iter()
+                    .any(|outcome| matches!(outcome, Err(Error::MacCheck | Error::InconsistentBroadcast(_))))
+            );
+
+            let rounds =
+                parties::run(2, |_, _, link| link, |graph, _| program(graph).map(|_| graph.session().rounds()));
+            assert_eq!(*rounds[0].as_ref().unwrap(), 2 + REVEAL_ROUNDS + u64::from(len > most));
+        }
     }
 }
 
@@ -206,8 +244,8 @@ fn rounds_saved(at: usize, program: impl Fn(&mut Graph) -> Result<Vec<u64>> + Sy
     saved
 }
 
-/// A reveal is an opening and a check.
-const REVEAL_ROUNDS: u64 = 4;
+/// A small reveal is an opening, and a check that needs no coin.
+const REVEAL_ROUNDS: u64 = 3;
 
 #[test]
 fn nothing_is_revealed_after_tampering_in_any_domain() {
@@ -262,7 +300,7 @@ fn no_byte_that_a_cheater_changes_gives_a_wrong_value() {
         let expected = parties::run(parties, |_, _, link| link, everything).remove(0).unwrap();
         let to_first = |from, to| (from, to) == TO_FIRST;
         // The last message only says that the party has finished.
-        let sent = record(parties, to_first, everything).len() - FIRST_INPUT;
+        let sent = record(parties, to_first, everything).len() - FINISHED;
         let mut unnoticed = 0;
         for at in (0..sent).step_by(step) {
             let seen = Mutex::new(Vec::new());
@@ -279,17 +317,6 @@ fn no_byte_that_a_cheater_changes_gives_a_wrong_value() {
         // A change to the top bits of a ring share changes no value, and the weights of the check may erase it.
         assert!(unnoticed <= 5, "{unnoticed} changes went unnoticed");
     }
-}
-
-#[test]
-fn parties_with_different_public_operands_are_told_so() {
-    let program = |graph: &mut Graph, party| {
-        let sum = input(graph, 0, 32, &[1]).binary(graph, Binary::Add, &Int::constant(party as u64 + 1, 32));
-        reveal(graph, &sum)
-    };
-    let outcomes = parties::run(2, |_, _, link| link, program);
-    assert_all_stop(&outcomes, "a constant");
-    assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::Diverged(_)))));
 }
 
 #[test]

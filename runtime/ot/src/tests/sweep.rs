@@ -167,8 +167,8 @@ fn an_online_check_fails_before_its_last_two_exchanges() {
             let mut sent = 0;
             tap(link, move |message| {
                 sent += 1;
-                // The first exchange only compares the operations.
-                message[0] ^= if (from, sent) == (1, 2) { error } else { 0 };
+                // The first two exchanges only compare the operations.
+                message[0] ^= if (from, sent) == (1, 3) { error } else { 0 };
             })
         };
         let mut outcomes = together(mesh(2, wire).into_iter().zip(mesh(2, untouched)), |party, (online, offline)| {
