@@ -25,7 +25,7 @@ use crate::{Error, Local, Result, Session, Vector};
 /// The exchanges of [`Session::check`].
 pub(crate) const CHECK_ROUNDS: usize = 4;
 /// The residues that may pile up before a check starts.
-const UNCHECKED_BYTES: usize = 64 << 20;
+pub(crate) const UNCHECKED_BYTES: usize = 64 << 20;
 /// The most residues for [`Session::then_check_singly`]. They are less than a block in any domain.
 pub(crate) const SINGLY_BYTES: usize = 4 << 10;
 
@@ -78,8 +78,13 @@ impl Unchecked {
 }
 
 impl Session {
+    /// Sets the bytes of residues at which a check starts without waiting for a reveal. All parties must set the same.
+    pub fn limit_unchecked(&self, bytes: usize) {
+        self.unchecked_limit.set(bytes);
+    }
+
     pub(crate) fn check_is_due(&self) -> bool {
-        self.unchecked.borrow().bytes >= UNCHECKED_BYTES
+        self.unchecked.borrow().bytes >= self.unchecked_limit.get()
     }
 
     /// Commits to this party's part of a seed. It can go out with any exchange before the check that uses it.

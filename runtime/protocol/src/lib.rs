@@ -69,7 +69,7 @@ pub enum Error {
     InvalidValue(usize),
     #[error("a party cheated: the MAC check failed")]
     MacCheck,
-    #[error("internal error: an operation or a MAC check was left unfinished")]
+    #[error("internal error: an operation or a MAC check has not finished")]
     Unfinished,
     #[error(transparent)]
     Device(#[from] mpcc_compute::DeviceError),

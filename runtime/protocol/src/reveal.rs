@@ -25,7 +25,7 @@ impl Session {
     /// A party's own data may have reached them by mistake. So the hash stays hidden, and nothing else that depends on
     /// them, not even a length or an order for preprocessing, may leave before this has succeeded.
     pub fn agree(&self, operations: &[u8; 32]) -> Result<Agreed> {
-        self.run(async {
+        self.run_alone(async {
             let name = [&self.local.secrets.run[..], &self.commitments.get().to_le_bytes()].concat();
             let coin = self.commit_to_coin()?;
             let unequal = self.channel.borrow_mut().first_unequal(&name, operations)?;
@@ -38,22 +38,24 @@ impl Session {
 
     /// Checks whatever is unchecked, once the agreed operations have run.
     pub fn settle(&self, agreed: Agreed) -> Result<Settled> {
-        if self.unchecked.borrow().has_openings() {
-            self.run(self.check_with(agreed.coin))?;
-        } else if self.unchecked.take().inputs {
-            self.run(self.echo())?;
-        }
-        Ok(Settled(()))
+        self.run_alone(async {
+            if self.unchecked.borrow().has_openings() {
+                self.check_with(agreed.coin).await?;
+            } else if self.unchecked.take().inputs {
+                self.echo().await?;
+            }
+            Ok(Settled(()))
+        })
     }
 
     /// Ends agreed operations that nothing is revealed after, with a check only if too much is unchecked.
     pub fn carry_on(&self, agreed: Agreed) -> Result<()> {
-        if self.check_is_due() { self.settle(agreed).map(drop) } else { Ok(()) }
+        if self.check_is_due() { self.settle(agreed).map(drop) } else { self.run_alone(async { Ok(()) }) }
     }
 
     /// Opens values to everyone, and checks them.
     pub fn reveal<D: Domain>(&self, _: Settled, domain: D, shares: SharesRef<D::Share>) -> Result<Vec<D::Clear>> {
-        self.run(async {
+        self.run_alone(async {
             let lots =
                 blocks(shares.len(), D::BLOCK).map(|range| Ok((self.stock(domain.blind_stock(), range.len())?, range)));
             let blind = |(lot, range): (Lot, _)| {
@@ -87,7 +89,7 @@ impl Session {
 
     /// Gives everyone `owner`'s bytes, and confirms that all got the same.
     pub fn publish(&self, _: Settled, owner: usize, bytes: &mut [u8]) -> Result<()> {
-        self.run(async {
+        self.run_alone(async {
             self.channel.borrow_mut().send_from(owner, bytes)?;
             exchange().await;
             self.channel.borrow_mut().receive_from(owner, bytes)?;
@@ -97,7 +99,7 @@ impl Session {
 
     /// Ends the run, once every party has said that it does, in one exchange.
     pub fn close(&self) -> Result<()> {
-        self.run(async {
+        self.run_alone(async {
             self.channel.borrow_mut().send(&equality::NOTHING)?;
             exchange().await;
             self.first_dissenter(equality::NOTHING.to_vec())?.map_or(Ok(()), |party| Err(Error::Diverged(party)))

@@ -9,7 +9,7 @@ use mpcc_compute::{Accelerator, Compute};
 use mpcc_preprocessing::{Lot, Secrets, Stock, Supply, Tally};
 use mpcc_shares::{Bits, Shares};
 
-use crate::check::Unchecked;
+use crate::check::{UNCHECKED_BYTES, Unchecked};
 use crate::{Channel, Domain, Result, Tiles};
 
 /// One party's side of a run. It is neither `Sync` nor `Clone`: nothing but its own thread can open or check.
@@ -21,6 +21,9 @@ pub struct Session {
     pub(crate) supply: RefCell<Supply>,
     pub(crate) unchecked: RefCell<Unchecked>,
     pub(crate) commitments: Cell<u64>,
+    /// The operations and checks that have begun and not succeeded. One that fails or is dropped counts for ever.
+    pub(crate) unfinished: Cell<usize>,
+    pub(crate) unchecked_limit: Cell<usize>,
     /// The bytes that [`Session::take_usage`] has already reported.
     pub(crate) reported: Cell<u64>,
 }
@@ -49,6 +52,8 @@ impl Session {
             supply: supply.into(),
             unchecked: RefCell::default(),
             commitments: Cell::new(0),
+            unfinished: Cell::new(0),
+            unchecked_limit: Cell::new(UNCHECKED_BYTES),
             reported: Cell::new(0),
         }
     }

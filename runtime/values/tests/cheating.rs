@@ -2,6 +2,7 @@
 
 mod divergence;
 mod parties;
+mod riding;
 mod sweep;
 
 use std::sync::{Arc, Mutex};
