@@ -13,13 +13,14 @@ use ark_ec::scalar_mul::glv::GLVConfig;
 use ark_ff::PrimeField;
 use mpcc_curve::{Fr, G1Affine, Point, Scalar};
 use rayon::prelude::*;
+use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroizing;
 
 use crate::Backend;
 #[cfg(target_arch = "x86_64")]
 use crate::avx512::{Eight, ifma, plain};
 pub(crate) use field::Lanes;
-use field::{Single, conceal};
+use field::Single;
 use projective::{Projective, Table};
 
 /// Vectors that share an inversion and a task.
@@ -96,13 +97,13 @@ fn multiply<F: Lanes>(
     vector: impl Fn(&[Point; 8], &[[u64; 4]; 8]) -> Projective<F> + Sync,
 ) -> Vec<Point> {
     let generator = Point::from(G1Affine::generator());
-    let nonzero = |index: usize| mask_if_nonzero(scalars[index].0) & mask_if_nonzero(point(index).y);
+    let vanishes = |index: usize| is_zero(scalars[index].0) | is_zero(point(index).y);
     let operands = |start: usize| {
         let (mut points, mut values) = ([generator; 8], Zeroizing::new([[1, 0, 0, 0]; 8]));
         for (lane, index) in (start..scalars.len()).take(F::COUNT).enumerate() {
             points[lane] = Some(point(index)).filter(|&point| point != Point::IDENTITY).unwrap_or(generator);
             values[lane] = Fr::from(scalars[index]).into_bigint().0;
-            values[lane][0] |= !mask_if_nonzero(values[lane]) & 1;
+            values[lane][0] |= u64::from(is_zero(values[lane]).unwrap_u8());
         }
         (points, values)
     };
@@ -112,16 +113,16 @@ fn multiply<F: Lanes>(
         let indices = number * chunk..number * chunk + products.len();
         let vectors = indices.clone().step_by(F::COUNT).map(operands).map(|(points, values)| vector(&points, &values));
         let affine = Projective::normalize(&vectors.collect::<Vec<_>>());
-        for ((product, Point { x, y }), mask) in products.iter_mut().zip(affine).zip(indices.map(nonzero)) {
-            *product = Point { x: x.map(|word| word & mask), y: y.map(|word| word & mask) };
+        for ((product, Point { x, y }), vanishes) in products.iter_mut().zip(affine).zip(indices.map(vanishes)) {
+            let [x, y] = ConditionallySelectable::conditional_select(&[x, y], &[[0; 6]; 2], vanishes);
+            *product = Point { x, y };
         }
     });
     products
 }
 
-fn mask_if_nonzero<const N: usize>(words: [u64; N]) -> u64 {
-    let any = words.into_iter().fold(0, |any, word| any | word);
-    conceal(((any | any.wrapping_neg()) >> 63).wrapping_neg())
+fn is_zero<const N: usize>(words: [u64; N]) -> Choice {
+    words.ct_eq(&[0; N])
 }
 
 /// The remainder and quotient of a scalar by u², both below u² < 2^127, by long division.
@@ -129,7 +130,8 @@ fn split(scalar: [u64; 4]) -> [u128; 2] {
     let divisor = u128::from(ark_bls12_377::Config::X[0]).pow(2);
     (0..256).rev().fold([0, 0], |[remainder, quotient]: [u128; 2], bit| {
         let remainder = remainder << 1 | u128::from(scalar[bit / 64] >> (bit % 64) & 1);
-        let fits = u128::from(conceal((divisor.wrapping_sub(1).wrapping_sub(remainder) >> 127) as u64));
-        [remainder.wrapping_sub(divisor & fits.wrapping_neg()), quotient << 1 | fits]
+        let (less, borrow) = remainder.overflowing_sub(divisor);
+        let fits = Choice::from(u8::from(!borrow));
+        [u128::conditional_select(&remainder, &less, fits), quotient << 1 | u128::from(fits.unwrap_u8())]
     })
 }

@@ -11,7 +11,7 @@ use mpcc_prg::Prg;
 use mpcc_shares::blocks;
 
 use crate::domain::Domain;
-use crate::element::{Share, add_to, total};
+use crate::element::{Share, add_to, choice, total};
 use crate::key::Seeds;
 use crate::network::Kind;
 use crate::party::Party;
@@ -100,15 +100,16 @@ fn offer<D: Domain>(seeds: &Seeds, stream: u64, range: Range<usize>, values: &[D
 /// The other shares of those products.
 fn accept<D: Domain>(seeds: &Seeds, stream: u64, range: Range<usize>, key: &[u64], corrections: &[D]) -> Vec<D> {
     let mut shares = vec![D::default(); range.len()];
-    let digits = seeds.punctured.iter().zip(key.as_chunks().0).rev();
-    for ((leaves, &[low, high]), corrections) in digits.zip(corrections.chunks(range.len())) {
+    let digits = seeds.punctured.iter().zip(key.as_chunks::<2>().0).rev();
+    for ((leaves, digit), corrections) in digits.zip(corrections.chunks(range.len())) {
+        let [low, high] = digit.map(choice);
         let [r1, r2, r3] = leaves.each_ref().map(|leaf| expand::<D>(leaf, stream, &range));
         for ((share, &correction), ((r1, r2), r3)) in
             shares.iter_mut().zip(corrections).zip(r1.into_iter().zip(r2).zip(r3))
         {
             // `sum` is over the leaves that differ from the digit in this bit. For a bit of 0 that is the owner's
             // share, and for a bit of 1 it is what the owner's share and the correction lack of the value.
-            let term = |bit, sum: D| (double(sum) + correction).times_bit(bit) - sum;
+            let term = |bit, sum: D| (double(sum) + correction).times(bit) - sum;
             *share = double(double(*share) + term(high, r2 + r3)) + term(low, r1 + r3);
         }
     }

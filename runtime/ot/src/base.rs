@@ -8,6 +8,7 @@ use curve25519_dalek::ristretto::{CompressedRistretto, RistrettoBasepointTable};
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use zeroize::Zeroizing;
 
+use crate::element::swap_if;
 use crate::network::{Kind, Network, digest};
 use crate::{Check, Error, Result};
 
@@ -74,14 +75,4 @@ fn hash_to_point(name: &[u8], side: u64, other: &Encoded) -> RistrettoPoint {
 fn seed(name: &[u8], side: u64, sender: &Encoded, pair: [Encoded; 2], shared: RistrettoPoint) -> u128 {
     let parts = [name, &[side as u8], sender, pair.as_flattened(), &shared.compress().0];
     u128::from_le_bytes(digest("mpcc ot 1 base seed", &parts))
-}
-
-/// Swaps the two if `bit` is 1, without a branch.
-pub fn swap_if<T: bytemuck::Pod>(bit: u64, [mut first, mut second]: [T; 2]) -> [T; 2] {
-    let mask = std::hint::black_box((bit as u8).wrapping_neg());
-    for (first, second) in bytemuck::bytes_of_mut(&mut first).iter_mut().zip(bytemuck::bytes_of_mut(&mut second)) {
-        let difference = (*first ^ *second) & mask;
-        (*first, *second) = (*first ^ difference, *second ^ difference);
-    }
-    [first, second]
 }

@@ -9,6 +9,7 @@ use ark_ff::{BigInt, PrimeField};
 use bytemuck::{Pod, Zeroable};
 use mpcc_preprocessing::Sample;
 use mpcc_shares::{Additive, Ring};
+use subtle::{Choice, ConditionallySelectable};
 
 pub trait Element: Additive + PartialEq {
     /// The random bytes that make a uniform element.
@@ -22,8 +23,13 @@ pub trait Element: Additive + PartialEq {
 
     fn decode(bytes: &[u8]) -> Option<Vec<Self>>;
 
+    /// This element or zero, without a branch.
+    fn times(self, bit: Choice) -> Self;
+
     /// The product with 0 or 1, without a branch.
-    fn times_bit(self, bit: u64) -> Self;
+    fn times_bit(self, bit: u64) -> Self {
+        self.times(choice(bit))
+    }
 }
 
 /// An integer modulo 2^192: a share of the online phase with 64 more bits, so that its MAC binds all 128.
@@ -70,24 +76,24 @@ macro_rules! plain_bytes {
 impl Element for Ring {
     plain_bytes!();
 
-    fn times_bit(self, bit: u64) -> Self {
-        Wrapping(self.0 & u128::from(bit).wrapping_neg())
+    fn times(self, bit: Choice) -> Self {
+        Wrapping(u128::conditional_select(&0, &self.0, bit))
     }
 }
 
 impl Element for Wide {
     plain_bytes!();
 
-    fn times_bit(self, bit: u64) -> Self {
-        Self(self.0.map(|limb| limb & bit.wrapping_neg()))
+    fn times(self, bit: Choice) -> Self {
+        Self(ConditionallySelectable::conditional_select(&[0; 3], &self.0, bit))
     }
 }
 
 impl Element for Binary {
     plain_bytes!();
 
-    fn times_bit(self, bit: u64) -> Self {
-        Self(self.0 & bit.wrapping_neg())
+    fn times(self, bit: Choice) -> Self {
+        Self(u64::conditional_select(&0, &self.0, bit))
     }
 }
 
@@ -110,8 +116,8 @@ impl Element for Fr {
         limbs.map(|limbs| (limbs < Self::MODULUS).then(|| Self::new_unchecked(limbs))).collect()
     }
 
-    fn times_bit(self, bit: u64) -> Self {
-        Self::new_unchecked(BigInt(self.0.0.map(|limb| limb & bit.wrapping_neg())))
+    fn times(self, bit: Choice) -> Self {
+        Self::new_unchecked(BigInt(ConditionallySelectable::conditional_select(&[0; 4], &self.0.0, bit)))
     }
 }
 
@@ -137,8 +143,8 @@ impl Element for Bit {
         encoded.iter().all(|bytes| bytes[0] <= 1).then(|| encoded.iter().map(decode).collect())
     }
 
-    fn times_bit(self, bit: u64) -> Self {
-        Self { value: self.value.times_bit(bit), mac: self.mac.times_bit(bit) }
+    fn times(self, bit: Choice) -> Self {
+        Self { value: self.value.times(bit), mac: self.mac.times(bit) }
     }
 }
 
@@ -263,6 +269,18 @@ pub fn total<E: Additive>(terms: impl IntoIterator<Item = E>) -> E {
 
 pub fn add_to<E: Additive>(sums: &mut [E], terms: impl IntoIterator<Item = E>) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = *sum + term);
+}
+
+/// A bit that is 0 or 1, hidden from the optimiser. That takes a call, so a loop makes it once if it can.
+#[inline]
+pub fn choice(bit: u64) -> Choice {
+    Choice::from(bit as u8)
+}
+
+/// Swaps the two if `bit` is 1, without a branch.
+pub fn swap_if<T: ConditionallySelectable>(bit: u64, [mut first, mut second]: [T; 2]) -> [T; 2] {
+    T::conditional_swap(&mut first, &mut second, choice(bit));
+    [first, second]
 }
 
 /// One of the bits that are packed in `words`, lowest first.

@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use mpcc_prg::Prg;
 use mpcc_shares::blocks;
+use subtle::ConstantTimeEq;
 
-use crate::element::{Binary, Element};
+use crate::element::{Binary, Element, choice};
 use crate::key::{Key, Seeds};
 use crate::network::Kind;
 use crate::party::{Party, Purpose};
@@ -87,10 +88,8 @@ impl Party {
         for (Correlation { peer, keyed, .. }, challenge) in correlations.iter_mut().zip(challenges) {
             let own = hash_columns(keyed, width, &weights(&challenge, choices.len()));
             let theirs: Vec<Binary> = net.receive_elements(*peer, Kind::Response, width + 1)?;
-            let differences = own.iter().zip(&theirs).zip(key_bits());
-            let difference =
-                |((&own, &hash), bit): ((&Binary, &Binary), u64)| own - hash - theirs[width].times_bit(bit);
-            if differences.map(difference).fold(0, |any, difference| any | difference.0) != 0 {
+            let due = own.iter().zip(key_bits()).map(|(&own, bit)| (own - theirs[width].times_bit(bit)).0);
+            if due.collect::<Vec<_>>().ct_ne(bytemuck::cast_slice(&theirs[..width])).into() {
                 return Err(Error::Caught(*peer, Check::Extension));
             }
             keyed.pop();
@@ -166,9 +165,9 @@ impl Tile {
         for (leaves, (columns, corrections)) in seeds.flat_map(|seeds| &seeds.punctured).zip(digits) {
             let (r1, r2) = columns.split_at_mut(words);
             leaves.iter().zip([&mut *r1, &mut *r2, &mut r3]).for_each(|(leaf, into)| expand(leaf, into));
-            for (column, bit) in [r1, r2].into_iter().zip(&mut key_bits) {
+            for (column, bit) in [r1, r2].into_iter().zip(key_bits.by_ref().map(choice)) {
                 for ((word, r3), correction) in column.iter_mut().zip(&r3).zip(corrections) {
-                    *word ^= r3 ^ correction.times_bit(bit).0;
+                    *word ^= r3 ^ correction.times(bit).0;
                 }
             }
         }

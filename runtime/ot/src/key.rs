@@ -5,11 +5,12 @@
 //! of the digit. The check on the tree is the paper's: a peer that cheats must guess the digit.
 
 use mpcc_prg::Prg;
+use subtle::{Choice, ConstantTimeEq};
 use zeroize::Zeroizing;
 
-use crate::base::{self, swap_if};
+use crate::element::swap_if;
 use crate::network::{Kind, Network, digest};
-use crate::{Check, Error, Result};
+use crate::{Check, Error, Result, base};
 
 type Tag = [u128; 2];
 
@@ -52,7 +53,12 @@ impl Key {
             let trees = trees.chunks(size_of::<Tree>()).map(bytemuck::pod_read_unaligned);
             let digits = bits.as_chunks().0.iter().zip(transfers.received.as_chunks().0);
             let punctured = trees.zip(digits).map(|(tree, (&digit, &received))| puncture(tree, digit, received));
-            seeds.punctured = punctured.collect::<Option<_>>().ok_or(Error::Caught(seeds.peer, Check::Seeds))?;
+            // Which tree fails would tell of the digits, so all are checked.
+            let mut valid = Choice::from(1);
+            seeds.punctured = punctured.inspect(|(_, fits)| valid &= *fits).map(|(leaves, _)| leaves).collect();
+            if !bool::from(valid) {
+                return Err(Error::Caught(seeds.peer, Check::Seeds));
+            }
         }
         Ok(Self { bits, peers })
     }
@@ -67,13 +73,14 @@ fn grow(&[low, high]: &[[u128; 2]; 2]) -> (Tree, [Prg; 4]) {
     (Tree { sums, tag_sum: xor(&tags), tag_hash: hash_tags(bytemuck::bytes_of(&tags)) }, leaves.map(generator))
 }
 
-fn puncture(tree: Tree, [low, high]: [u64; 2], [pad, node]: [u128; 2]) -> Option<[Prg; 3]> {
+/// The leaves that the digit does not name, and whether they fit the tags.
+fn puncture(tree: Tree, [low, high]: [u64; 2], [pad, node]: [u128; 2]) -> ([Prg; 3], Choice) {
     let [l2, l3] = swap_if(low, children(node));
     let leaves = [swap_if(low, tree.sums)[1] ^ pad ^ l3, l2, l3];
     let [t1, t2, t3] = leaves.map(tag);
     let t0 = xor(&[tree.tag_sum, t1, t2, t3]);
     let in_order = swap_if(high, [swap_if(low, [t0, t1]), swap_if(low, [t2, t3])]);
-    (hash_tags(bytemuck::bytes_of(&in_order)) == tree.tag_hash).then(|| leaves.map(generator))
+    (leaves.map(generator), hash_tags(bytemuck::bytes_of(&in_order)).ct_eq(&tree.tag_hash))
 }
 
 fn children(node: u128) -> [u128; 2] {

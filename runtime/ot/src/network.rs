@@ -4,6 +4,7 @@
 
 use mpcc_abi::Status;
 use mpcc_net::Link;
+use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use crate::element::{Element, add_to, total};
@@ -149,7 +150,7 @@ impl Network {
         }
         let openings = self.broadcast(Kind::Decommitment, &opening)?;
         let verify = |(party, opening): (usize, Vec<u8>)| {
-            let kept = commitments[party] == commit(party, &opening);
+            let kept = bool::from(commitments[party].ct_eq(&commit(party, &opening)));
             kept.then(|| opening[NONCE..].to_vec()).ok_or(Error::Caught(party, Check::Commitment))
         };
         openings.into_iter().enumerate().map(verify).collect()

@@ -4,6 +4,8 @@
 //! For a bit x the prover has M and the verifier K = M + xΔ. If ab = c, then KaKb + KcΔ has no term in Δ², and the
 //! prover knows the other two coefficients. It sends a random combination of those, padded.
 
+use subtle::ConstantTimeEq;
+
 use crate::bits::{PrivateBits, field_element};
 use crate::element::{Binary, Bit, Element};
 use crate::network::Kind;
@@ -39,7 +41,8 @@ impl Party {
             let (theirs, terms) = (&bits.shares[peer], |[a, b, c]: [Bit; 3]| [a.mac * b.mac, c.mac]);
             let [products, results] = weigh(claims, peer, theirs, Bit::new(0, key.0), &seed, terms);
             let proof: Vec<Binary> = self.net.receive_elements(peer, Kind::Proof, 2)?;
-            if products + results * key + padding(theirs, party).mac != proof[0] + proof[1] * key {
+            let due = products + results * key + padding(theirs, party).mac;
+            if due.0.ct_ne(&(proof[0] + proof[1] * key).0).into() {
                 return Err(Error::Caught(peer, check));
             }
         }

@@ -10,7 +10,7 @@
 //! and so passes exactly if b is even. Ring triples are therefore combined in random buckets, as leaky ANDs are.
 
 use crate::domain::Domain;
-use crate::element::{Element, Share, bit_at};
+use crate::element::{Element, Share, bit_at, choice};
 use crate::party::{Party, Purpose};
 use crate::{Check, Error, Result, buckets};
 
@@ -80,10 +80,11 @@ impl Party {
         let weights: [Vec<D::Plain>; 2] = [(); 2].map(|()| coin.elements(D::OTS_PER_TRIPLE));
         let each = bits.chunks(D::OTS_PER_TRIPLE / 64).zip(products.chunks(D::OTS_PER_TRIPLE)).zip(b);
         let candidates = each.map(|((bits, products), b)| {
+            let bits: Vec<_> = (0..D::OTS_PER_TRIPLE).map(|index| choice(bit_at(bits, index))).collect();
             let [(a, c), (spare_a, spare_c)] = weights.each_ref().map(|weights| {
                 let (mut a, mut c) = (D::Plain::default(), D::Plain::default());
-                for (index, (&weight, &product)) in weights.iter().zip(products).enumerate() {
-                    (a, c) = (a + weight.times_bit(bit_at(bits, index)), c + weight * product);
+                for ((&weight, &product), &bit) in weights.iter().zip(products).zip(&bits) {
+                    (a, c) = (a + weight.times(bit), c + weight * product);
                 }
                 (a, c)
             });

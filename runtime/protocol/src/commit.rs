@@ -1,5 +1,7 @@
 //! Hash commitments, made by all parties at once.
 
+use subtle::ConstantTimeEq;
+
 use crate::{Error, Result, Session};
 
 const NONCE: usize = 16;
@@ -41,7 +43,7 @@ impl Session {
     pub(crate) fn collect_values(&self, Committed { own, commitments }: Committed) -> Result<Vec<Vec<u8>>> {
         let openings = self.channel.borrow_mut().gather(own.opening)?;
         let verify = |(party, (opening, commitment)): (usize, (Vec<u8>, Vec<u8>))| {
-            let kept = commitment == self.commitment(party, own.number, &opening);
+            let kept = bool::from(commitment.ct_eq(&self.commitment(party, own.number, &opening)));
             kept.then(|| opening[NONCE..].to_vec()).ok_or(Error::BrokenCommitment(party))
         };
         openings.into_iter().zip(commitments).enumerate().map(verify).collect()

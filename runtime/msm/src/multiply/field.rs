@@ -2,6 +2,7 @@
 
 use ark_ff::PrimeField;
 use mpcc_curve::Fq;
+use subtle::{Choice, ConditionallySelectable};
 
 const P: [u64; 6] = Fq::MODULUS.0;
 
@@ -29,11 +30,6 @@ pub(crate) trait Lanes: Copy + Send + Sync {
 #[derive(Clone, Copy)]
 pub(super) struct Single([u64; 6]);
 
-/// Keeps the optimiser from seeing that a mask has only two values, and so from branching on it.
-pub(super) fn conceal(mask: u64) -> u64 {
-    std::hint::black_box(mask)
-}
-
 impl Lanes for Single {
     const COUNT: usize = 1;
 
@@ -56,8 +52,7 @@ impl Lanes for Single {
             (word, borrow) = self.0[i].borrowing_sub(other.0[i], borrow);
             word
         });
-        let negative = conceal(u64::from(borrow).wrapping_neg());
-        Self(sum(difference, P.map(|word| word & negative)))
+        Self(sum(difference, <[u64; 6]>::conditional_select(&[0; 6], &P, Choice::from(u8::from(borrow)))))
     }
 
     /// Montgomery's product. p leaves the top word room, so the running sum needs no seventh word.
@@ -78,8 +73,7 @@ impl Lanes for Single {
     }
 
     fn blend(&self, mask: u8, other: &Self) -> Self {
-        let mask = conceal(u64::from(mask & 1).wrapping_neg());
-        Self(std::array::from_fn(|i| self.0[i] ^ (self.0[i] ^ other.0[i]) & mask))
+        Self(<[u64; 6]>::conditional_select(&self.0, &other.0, Choice::from(mask & 1)))
     }
 
     fn enter<R>(code: impl FnOnce() -> R) -> R {
