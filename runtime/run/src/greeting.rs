@@ -6,11 +6,13 @@ use std::mem::discriminant;
 use std::os::unix::ffi::OsStrExt;
 
 use mpcc_abi::Status;
+use mpcc_net::Link;
 use mpcc_payload::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::cli::Preprocessing;
 use crate::connect::Seat;
+use crate::ending::{Origin, Stop};
 
 /// Names the runtime, which the program's digest does not cover. The number goes up when a message changes.
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (protocol 2)");
@@ -38,8 +40,11 @@ pub enum Source {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Task {
-    Run { arguments: Digest },
-    Preprocess { plan: Digest },
+    /// Its arguments are left to [`compare_arguments`].
+    Run,
+    Preprocess {
+        plan: Digest,
+    },
 }
 
 /// How another member's greeting differs from ours.
@@ -55,8 +60,6 @@ pub enum Difference {
     Parties { theirs: usize, ours: usize },
     #[error("has other certificates in its configuration file")]
     Certificates,
-    #[error("gives the program other arguments after `--`")]
-    Arguments,
     #[error("takes its preprocessing from {theirs}, and we take ours from {ours}")]
     Source { theirs: Source, ours: Source },
     #[error("has stored preprocessing of another batch; all must use the files of one `preprocess`")]
@@ -89,12 +92,6 @@ impl fmt::Display for Source {
             Self::Ot => "oblivious transfer",
             Self::Stored { .. } => "files",
         })
-    }
-}
-
-impl Task {
-    pub fn run(arguments: &[OsString]) -> Self {
-        Self::Run { arguments: digest(arguments.iter().map(|argument| argument.as_bytes())) }
     }
 }
 
@@ -132,11 +129,23 @@ impl Greeting {
         } else {
             match theirs.task.zip(self.task).filter(|(theirs, ours)| theirs != ours) {
                 None => Ok(()),
-                Some((Task::Run { .. }, Task::Run { .. })) => Err(Difference::Arguments),
                 Some((Task::Preprocess { .. }, Task::Preprocess { .. })) => Err(Difference::Plan),
                 Some(_) => Err(Difference::Command),
             }
         }
+    }
+}
+
+/// Confirms that all parties give the program the same arguments. One may have put its own data there, so no hash of
+/// them is sent.
+pub fn compare_arguments(id: usize, parties: &mut [Option<Link>], arguments: &[OsString]) -> Result<(), Stop> {
+    let digest = digest(arguments.iter().map(|argument| argument.as_bytes()));
+    match mpcc_protocol::first_unequal(id, parties, b"arguments", &digest) {
+        Ok(None) => Ok(()),
+        Ok(Some(party)) => {
+            Err(Stop::new(Status::Cheating, format!("party {party} gives the program other arguments after `--`")))
+        }
+        Err(error) => Err(Stop::new(error.status(), error).during_run(Origin::Elsewhere)),
     }
 }
 
@@ -159,7 +168,7 @@ mod tests {
             parties: 3,
             certificates: [2; 32],
             source: Source::Stored { batch: [4; 16] },
-            task: Some(Task::Run { arguments: [3; 32] }),
+            task: Some(Task::Run),
         }
     }
 
@@ -172,7 +181,6 @@ mod tests {
             (Greeting { program: [0; 32], ..greeting() }, Some(Difference::Program)),
             (Greeting { parties: 2, ..greeting() }, Some(Difference::Parties { theirs: 2, ours: 3 })),
             (Greeting { certificates: [0; 32], ..greeting() }, Some(Difference::Certificates)),
-            (Greeting { task: Some(Task::run(&[])), ..greeting() }, Some(Difference::Arguments)),
             (Greeting { task: Some(Task::Preprocess { plan: [3; 32] }), ..greeting() }, Some(Difference::Command)),
             (Greeting { source: Source::Stored { batch: [0; 16] }, ..greeting() }, Some(Difference::Batch)),
             (

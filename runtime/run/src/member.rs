@@ -66,7 +66,7 @@ pub fn party(
     let accelerator = kernels::start(&payload.manifest.target, options)?.map(|gpu| gpu as _);
 
     let (input, results) = (input.open()?, Results::new(options)?);
-    let (program, task) = (payload.digest(), Some(Task::run(&options.arguments)));
+    let (program, task) = (payload.digest(), Some(Task::Run));
     let purpose = Purpose { program, parties: seat.parties() };
     let stored = options.preprocessed.as_ref().map(|folder| Unspent::open(folder.as_ref(), id, purpose)).transpose()?;
     stored.iter().try_for_each(|file| trust.admit(file))?;
@@ -74,6 +74,7 @@ pub fn party(
         stored.as_ref().map_or(options.preprocessing.into(), |file| greeting::Source::Stored { batch: file.batch() });
     let greeting = Greeting::new(program, &seat, supplier, task);
     let mut connections = join(seat, &greeting)?;
+    greeting::compare_arguments(id, &mut connections.parties[0], &options.arguments)?;
     let source = match stored {
         Some(file) => Box::new(file.spend()?),
         None => live_source(id, &mut connections)?,
