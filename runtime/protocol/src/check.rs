@@ -10,7 +10,7 @@ use std::num::Wrapping;
 use std::pin::pin;
 
 use mpcc_compute::{Shape, Words};
-use mpcc_curve::{Fr, G1Projective};
+use mpcc_curve::{Fr, G1Projective, Point, Scalar};
 use mpcc_preprocessing::Sample;
 use mpcc_prg::Prg;
 use mpcc_shares::{Additive, Ring, zip_broadcast};
@@ -254,12 +254,13 @@ impl Sums {
     }
 
     fn encode(&self) -> Vec<u8> {
-        let (scalar, point) = (Fr::flatten(&[self.scalar]), G1Projective::flatten(&[self.point]));
+        // Unlike a batch, one point takes no inversion if it is the identity, as in a run without points.
+        let (scalar, point) = (Scalar::from(self.scalar), Point::from(self.point));
         [
             &self.ring.0.to_le_bytes()[..],
             &self.bits.to_le_bytes(),
-            bytemuck::cast_slice(&scalar),
-            bytemuck::cast_slice(&point),
+            bytemuck::bytes_of(&scalar),
+            bytemuck::bytes_of(&point),
         ]
         .concat()
     }
