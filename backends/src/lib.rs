@@ -41,8 +41,6 @@ pub struct Options {
     pub clang: PathBuf,
     /// Objects, archives, `-L` and `-l`.
     pub link: Vec<OsString>,
-    /// The files and lines that compute in fixed point.
-    pub fixed_lines: BTreeSet<(String, u32)>,
 }
 
 impl Options {
@@ -86,10 +84,8 @@ fn manifest(options: &Options, sites: &[Location]) -> Manifest {
         Some(Source { file: file.clone(), text: String::from_utf8_lossy(&text).into_owned() })
     };
     let site = |at: &Location| Site { file: at.file.clone(), line: at.line, column: at.column };
-    let is_fixed = |at: &Location| options.fixed_lines.contains(&(at.file.clone(), at.line));
     Manifest {
         target: options.target.clone(),
-        fixed_sites: (1..).zip(sites).filter(|(_, at)| is_fixed(at)).map(|(number, _)| number).collect(),
         sites: sites.iter().map(site).collect(),
         sources: files.into_iter().filter_map(source).collect(),
     }

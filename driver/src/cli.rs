@@ -52,6 +52,9 @@ pub struct Cli {
     /// What private reals are: ieee, bit for bit, or fixed[:FRACTION_BITS], which is much faster
     #[arg(long, value_name = "KIND", default_value = "ieee")]
     float: mpcc_passes::Reals,
+    /// Leave out the tests for fixed-point overflow, in a program whose ranges you have proved
+    #[arg(long)]
+    unchecked_overflow: bool,
     /// Print the flags with which cc builds a program that runs in the clear
     #[arg(long, group = "query")]
     pub clear_flags: bool,
@@ -152,7 +155,11 @@ impl Cli {
     }
 
     pub fn pass_options(&self) -> mpcc_passes::Options {
-        mpcc_passes::Options { oblivious: self.oblivious, reals: self.float }
+        mpcc_passes::Options {
+            oblivious: self.oblivious,
+            reals: self.float,
+            unchecked_overflow: self.unchecked_overflow,
+        }
     }
 
     /// The file that a build or `--emit` writes, if any.

@@ -1,12 +1,10 @@
 //! The stages, in order. `docs/ir.md` describes what passes between them.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 use inkwell::{context::Context, module::Module};
-use mpcc_passes::Reals;
 
 use crate::cli::{Cli, Stage, Target};
 use crate::failure::Failure;
@@ -26,8 +24,7 @@ pub fn run(cli: &Cli) -> Result<(), Failure> {
         return emit(cli, &module);
     }
 
-    let disclosures = mpcc_passes::disclosures(&module);
-    let fixed_lines = if passes.reals == Reals::Ieee { BTreeSet::new() } else { mpcc_passes::real_lines(&module) };
+    let disclosures = mpcc_passes::disclosures(&module, &passes);
     let remarks = mpcc_passes::batch(&module, &passes)?;
     if cli.explain {
         write_output(None, mpcc_passes::explanation(&remarks, &disclosures).as_bytes())?;
@@ -59,7 +56,6 @@ pub fn run(cli: &Cli) -> Result<(), Failure> {
         debug: cli.debug,
         clang: mpcc_frontend::llvm_tool("clang"),
         link: native,
-        fixed_lines,
     };
     let payload = mpcc_backends::build(&module, &sites, &options)?;
     mpcc_backends::write_program(&runner, &payload, output)?;

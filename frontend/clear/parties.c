@@ -211,6 +211,10 @@ void mpcc_rt_reveal_array(volatile void *to, const volatile void *from, size_t c
     memmove((void *)to, (const void *)from, count * size_of(element));
 }
 
+void __mpcc_assert(_Bool condition) {
+    if (!condition) stop(STATUS_FAULT, "an mpcc_assert has failed");
+}
+
 #define REVEAL(name, type) type __mpcc_reveal_##name(type it) { return it; }
 REVEAL(bool, _Bool) REVEAL(char, char) REVEAL(schar, signed char) REVEAL(uchar, unsigned char)
 REVEAL(short, short) REVEAL(ushort, unsigned short) REVEAL(int, int) REVEAL(uint, unsigned)

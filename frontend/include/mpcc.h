@@ -47,6 +47,10 @@ size_t mpcc_input_left(int __party);
 #define mpcc_reveal(...) (__extension__({ __auto_type __mpcc_value = ((void)0, (__VA_ARGS__)); __mpcc_value; }))
 #endif
 
+/* mpcc_assert(condition): if any such condition is false, the run stops with status 70 before its next reveal or
+ * output, or at its end. The condition may be private. All parties learn whether the run stops, and no more. */
+#define mpcc_assert(...) __mpcc_assert((__VA_ARGS__))
+
 /* ---- Nothing below is for programs to use. ---- */
 
 /* The codes of `Element` in the runtime. */
@@ -93,6 +97,7 @@ void mpcc_rt_random(volatile void *__to, size_t __count, int __element)
 void mpcc_rt_reveal_array(volatile void *__to, const volatile void *__from, size_t __count, int __element)
     __MPCC_NEEDS_T __MPCC_REFUSE(__element == __MPCC_TWO_TYPES, "mpcc_reveal_array needs two arrays of one type");
 
+void __mpcc_assert(_Bool);
 _Bool __mpcc_reveal_bool(_Bool);
 char __mpcc_reveal_char(char);
 signed char __mpcc_reveal_schar(signed char);

@@ -5,6 +5,7 @@ mod cost;
 mod deployment;
 mod examples;
 mod files;
+mod fixed_sweep;
 mod gpu;
 mod inputs;
 mod local;

@@ -177,6 +177,9 @@ impl<'c> Lowering<'_, '_, 'c> {
             let arguments = [op, first, second.unwrap_or(first), width, parameter];
             return Some(Lowered::Handle(self.builder.runtime(Function::Builtin, &arguments)));
         }
+        if let Some(condition) = call.asserted() {
+            return Some(Lowered::Same(self.builder.runtime(Function::Assert, &[self.handle(condition)])));
+        }
         match call.bridge() {
             Some(Bridge::Handle) => return Some(Lowered::Same(self.handle(arguments[0]))),
             Some(Bridge::Scalar) => return Some(Lowered::Handle(arguments[0])),

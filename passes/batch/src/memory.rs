@@ -116,6 +116,7 @@ pub fn is_pure_call(call: Value<'_>) -> bool {
         None => {
             matches!(call.runtime_call(), Some(Function::Parties | Function::Readable))
                 || call.builtin().is_some()
+                || call.as_masked().is_some()
                 || maths(&name)
                 || name.strip_suffix(['f', 'l']).is_some_and(maths)
         }

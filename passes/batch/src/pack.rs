@@ -209,7 +209,7 @@ impl<'c> Packer<'_, 'c> {
     fn can_sink(&self, access: Value<'c>, position: Value<'c>, conflicts: impl Fn(Value<'c>) -> bool) -> bool {
         let harmless = |other: Value<'c>| match other.address() {
             Some(_) => other.is_plain_access() && (!conflicts(other) || self.apart(access, other)),
-            None => only_computes(other),
+            None => only_computes(other) || other.asserted().is_some(),
         };
         let onwards = successors(Some(access), |value| value.next()).take(MAX_DISTANCE);
         onwards

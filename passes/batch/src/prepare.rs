@@ -108,6 +108,7 @@ fn helper_size<'c>(function: Value<'c>, sizes: &mut HashMap<Value<'c>, Option<us
             || BlockWrite::of(call).is_some()
             || call.curve_call().is_some()
             || call.reveal().is_some()
+            || call.asserted().is_some()
             || prints(call)
     };
     let mut size = 0;

@@ -1,12 +1,13 @@
 //! Calls of the runtime, and the bridges between private scalars and its handles.
 
-use mpcc_abi::{Binary, Builtin, Cast, Element, Function, Kind, REVEAL_PREFIX};
+use mpcc_abi::{ASSERT_FUNCTION, Binary, Builtin, Cast, Element, Function, Kind, REVEAL_PREFIX};
 
 use crate::{Builder, ModuleExt, Opcode, Predicate, Value};
 
 const HANDLE_PREFIX: &str = "mpcc.handle.";
 const BUILTIN_PREFIX: &str = "mpcc.builtin.";
 const SCALAR_PREFIX: &str = "mpcc.scalar.";
+const MASKED_PREFIX: &str = "mpcc.masked.";
 const INDEXED: &str = "mpcc.indexed";
 
 /// The operands of `mpcc.indexed`, which stands for an address with a private index. They mean what they mean to
@@ -64,6 +65,18 @@ impl<'c> Builder<'_, 'c> {
         call
     }
 
+    /// `mpcc_assert` of a bit.
+    pub fn assert(&self, condition: Value<'c>) -> Value<'c> {
+        let ty = self.module().void_type().function(&[condition.ty()], false);
+        self.call(self.module().declare(ASSERT_FUNCTION, ty), &[condition])
+    }
+
+    /// The same real, for an instruction that the program only runs where `mask` is set.
+    pub fn masked(&self, real: Value<'c>, mask: Value<'c>) -> Value<'c> {
+        let ty = real.ty().function(&[real.ty(), mask.ty()], false);
+        self.call(self.module().declare(&format!("{MASKED_PREFIX}{:?}", real.ty()), ty), &[real, mask])
+    }
+
     /// An address that only loads and stores may use.
     pub fn indexed(&self, Indexed { base, index, stride, within, range: [before, after] }: Indexed<'c>) -> Value<'c> {
         let arguments = [base, index, stride, within, before, after];
@@ -97,6 +110,23 @@ impl<'c> Value<'c> {
             }
             _ => None,
         }
+    }
+
+    /// The bit that this instruction asserts, before lowering.
+    pub fn asserted(self) -> Option<Self> {
+        self.callee().filter(|callee| callee.name() == ASSERT_FUNCTION)?;
+        self.arguments().first().copied().filter(|condition| condition.ty().int_width() == Some(1))
+    }
+
+    /// The real and the mask, if this is what [`Builder::masked`] makes.
+    pub fn as_masked(self) -> Option<[Self; 2]> {
+        self.callee().filter(|callee| callee.is_masking())?;
+        self.arguments().try_into().ok()
+    }
+
+    /// Whether this is the function that [`Builder::masked`] calls.
+    pub fn is_masking(self) -> bool {
+        self.name().starts_with(MASKED_PREFIX)
     }
 
     /// The operands, if this is a call of `mpcc.indexed`.

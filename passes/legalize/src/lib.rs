@@ -14,7 +14,7 @@ mod wide;
 use std::str::FromStr;
 
 use inkwell::module::Module;
-use mpcc_abi::FixedPoint;
+use mpcc_abi::{FixedMode, FixedPoint};
 use mpcc_ir::{Cfg, Diagnostic, ModuleExt, Value};
 
 /// What a private `float` or `double` is.
@@ -45,12 +45,13 @@ impl FromStr for Reals {
     }
 }
 
-/// Rewrites checked IR in place. What this pass has never heard of, it leaves for lowering to refuse.
-pub fn legalize(module: &Module, reals: Reals) -> Result<(), Vec<Diagnostic>> {
+/// Rewrites checked IR in place, with IEEE reals unless there is a `fixed` mode. What this pass has never heard of, it
+/// leaves for lowering to refuse.
+pub fn legalize(module: &Module, fixed: Option<FixedMode>) -> Result<(), Vec<Diagnostic>> {
     let mut errors = Vec::new();
     for function in module.definitions() {
         integers::expand(module, function);
-        errors.extend(reals::rewrite(module, function, reals));
+        errors.extend(reals::rewrite(module, function, fixed));
         errors.extend(wide::split(module, function));
     }
     errors.sort();

@@ -6,6 +6,8 @@ use inkwell::module::Module;
 use mpcc_abi::{ALL_PARTIES, Element, Function};
 use mpcc_ir::{Diagnostic, Location, ModuleExt, Reveal, Severity, Value};
 
+use crate::Options;
+
 /// The text for the remarks of [`batch`](crate::batch) and for [`disclosures`].
 pub fn explanation(remarks: &[Diagnostic], disclosures: &[Diagnostic]) -> String {
     let section = |title: &str, entries: &[Diagnostic]| match entries {
@@ -17,12 +19,22 @@ pub fn explanation(remarks: &[Diagnostic], disclosures: &[Diagnostic]) -> String
 
 /// Each place in checked IR that makes something known, with what and to whom, in source order. Private data has no
 /// other way out: the check refuses all of them.
-pub fn disclosures(module: &Module) -> Vec<Diagnostic> {
+pub fn disclosures(module: &Module, options: &Options) -> Vec<Diagnostic> {
     let mut found = BTreeSet::new();
     for instruction in module.definitions().into_iter().flat_map(Value::instructions) {
         if let Some(message) = disclosure(instruction) {
             found.extend(places(instruction).into_iter().map(|at| Diagnostic::new(Severity::Remark, at, &message)));
         }
+    }
+    let has_real = |it: &Value| it.operands().chain([*it]).any(|it| it.is_private() && it.ty().real_width().is_some());
+    let reals =
+        module.definitions().into_iter().flat_map(Value::instructions).filter(|it| has_real(it) || inputs_reals(*it));
+    if let Some(first) =
+        reals.filter_map(Value::location).min().filter(|_| options.fixed().is_some_and(|it| it.is_checked))
+    {
+        let message =
+            "reveals to every party whether a fixed-point real, from here on, is out of range: the run then stops";
+        found.insert(Diagnostic::new(Severity::Remark, Some(first), message));
     }
     // A call through a pointer could be anywhere.
     for function in module.functions().into_iter().filter(|&function| discloses(function)) {
@@ -39,7 +51,17 @@ fn discloses(function: Value) -> bool {
     matches!(Function::from_symbol(&function.name()), Some(InputLeft | InputPublic | Output | RevealArray))
 }
 
+fn inputs_reals(call: Value) -> bool {
+    let element = call.arguments().last().and_then(|code| Element::from_code(code.as_unsigned()? as u32));
+    call.runtime_call() == Some(Function::Input) && matches!(element, Some(Element::Float | Element::Double))
+}
+
 fn disclosure(call: Value) -> Option<String> {
+    if call.asserted().is_some_and(Value::is_private) {
+        return Some(
+            "reveals to every party whether this or any other assertion has failed: the run then stops".into(),
+        );
+    }
     if let Some(Reveal::Scalar(value)) = call.reveal() {
         let what = match value.ty().int_width() {
             Some(1) => "a _Bool".into(),

@@ -9,7 +9,6 @@ mod chains;
 mod count;
 mod explain;
 mod options;
-mod real_lines;
 
 use inkwell::module::Module;
 pub use mpcc_abi::FixedPoint;
@@ -20,7 +19,6 @@ pub use mpcc_legalize::Reals;
 pub use count::{Counts, count_operations};
 pub use explain::{disclosures, explanation};
 pub use options::{Options, UnknownOption};
-pub use real_lines::real_lines;
 
 /// All that is wrong with a program, in source order. The module must not be used any further.
 pub type Errors = Vec<Diagnostic>;
@@ -41,7 +39,7 @@ pub fn batch(module: &Module, options: &Options) -> Result<Vec<Diagnostic>, Erro
     if options.reals == Reals::Ieee {
         remarks.extend(chains::exact_chains(module));
     }
-    mpcc_legalize::legalize(module, options.reals)?;
+    mpcc_legalize::legalize(module, options.fixed())?;
     remarks.extend(mpcc_batch::batch(module).map_err(from_llvm)?);
     // The copies of a function, and the halves of a loop, often give the same remark.
     remarks.sort();
@@ -52,6 +50,6 @@ pub fn batch(module: &Module, options: &Options) -> Result<Vec<Diagnostic>, Erro
 /// Turns private operations into calls of the runtime: checked or batched IR to lowered IR. It gives the places that
 /// make those calls, in the order of their numbers.
 pub fn lower(module: &Module, options: &Options) -> Result<Vec<Location>, Errors> {
-    mpcc_legalize::legalize(module, options.reals)?;
+    mpcc_legalize::legalize(module, options.fixed())?;
     mpcc_backends::lower(module)
 }

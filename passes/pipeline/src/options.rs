@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use mpcc_abi::FixedMode;
 use mpcc_legalize::Reals;
 
 /// The default is that of `mpcc` without flags. Give every pass the same options.
@@ -11,6 +12,16 @@ pub struct Options {
     pub oblivious: bool,
     /// `--float`.
     pub reals: Reals,
+    /// `--unchecked-overflow`: fixed point is not tested for overflow.
+    pub unchecked_overflow: bool,
+}
+
+impl Options {
+    /// `None` for IEEE reals.
+    pub(crate) fn fixed(&self) -> Option<FixedMode> {
+        let Reals::Fixed(format) = self.reals else { return None };
+        Some(FixedMode { format, is_checked: !self.unchecked_overflow })
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +38,7 @@ impl FromStr for Options {
             let unknown = || UnknownOption(option.into());
             match option.split_once('=').unwrap_or((option, "")) {
                 ("oblivious", "") => options.oblivious = true,
+                ("unchecked-overflow", "") => options.unchecked_overflow = true,
                 ("float", reals) => options.reals = reals.parse().map_err(|_| unknown())?,
                 _ => return Err(unknown()),
             }

@@ -9,7 +9,7 @@ const REVEAL_PREFIX: &str = "__mpcc_reveal_";
 /// What a function does with its arguments. Pointer arguments are named by position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model {
-    /// Says something to the optimiser or the debugger.
+    /// Says something to the optimiser or the debugger, or is `mpcc_assert`: it takes any value and touches no memory.
     Hint,
     /// Returns its first argument.
     Identity,
@@ -66,6 +66,12 @@ impl Model {
         let name = function.name();
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
             return Self::of_intrinsic(function, intrinsic);
+        }
+        if name == mpcc_abi::ASSERT_FUNCTION {
+            return Self::Hint;
+        }
+        if function.is_masking() {
+            return Self::Identity;
         }
         if name.starts_with(REVEAL_PREFIX) {
             return Self::Reveal;

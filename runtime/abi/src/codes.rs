@@ -61,8 +61,12 @@ codes! {
         SExt = 2,
     }
 
-    /// A function of one or two operands, element by element. An IEEE real is its 32 or 64 bits. A fixed-point real is
-    /// 64 bits, and the parameter says how many of them are fraction.
+    /// A function of one or two operands, element by element. An IEEE real is its 32 or 64 bits. The parameter of a
+    /// fixed-point function is a [`FixedMode`](crate::FixedMode).
+    ///
+    /// A fixed-point real counts as 64 bits wide. Sums, differences, products, signed comparisons, selections and the
+    /// array functions work on it exactly, and read an integer beside it as that number. A comparison rounds its private
+    /// operands to units. A real that is computed from one that has overflowed is *lost*.
     Builtin {
         Popcount = 0,
         /// Zero gives the width, here and in `TrailingZeros`.
@@ -85,17 +89,28 @@ codes! {
         /// These two saturate, and give 0 for NaN.
         FloatToSigned = 20,
         FloatToUnsigned = 21,
-        /// The nearest IEEE real, which is what memory holds. It costs nothing unless its bits are read.
+        /// The nearest IEEE real, which is what memory holds. It costs nothing unless its bits are read, and reading those
+        /// of a lost real is a failed assertion.
         FixedPack = 32,
-        /// The nearest fixed-point real to an IEEE real, or to the operand of the `FixedPack` that made it.
+        /// An IEEE real in fixed point, or the operand of the `FixedPack` that made it.
         FixedUnpack = 33,
-        /// The product with a public `double`, which keeps more bits than a fixed-point real would.
-        FixedScale = 34,
+        /// A private real rounded to units, as a factor must be. It is lost unless it is in range.
+        FixedFactor = 34,
         FixedDiv = 35,
         FixedSqrt = 36,
         FixedExp = 37,
         FixedLog = 38,
         FixedTanh = 39,
+        FixedMagnitude = 40,
+        /// To a whole number; the second operand is the code of a [`Rounding`].
+        FixedRound = 41,
+        FixedFromSigned = 42,
+        FixedFromUnsigned = 43,
+        /// These two take the result of a `FixedRound`, and saturate.
+        FixedToSigned = 44,
+        FixedToUnsigned = 45,
+        /// Whether a real is neither lost nor out of range. A stored infinity, or another large public real, is a number.
+        FixedIsNumber = 46,
     }
 
     /// How two reals compare. The codes are the bits of the predicate of LLVM's `fcmp`.
@@ -184,8 +199,8 @@ impl Builtin {
     pub fn accepts(self, operands: u8, result: u8, parameter: u32) -> bool {
         use Builtin::*;
         let (takes_real, gives_real) = (matches!(operands, 32 | 64), matches!(result, 32 | 64));
-        let most_fraction = 2 * crate::FixedPoint::FRACTIONS.end();
         match self {
+            _ if self.is_fixed() && crate::FixedMode::from_code(parameter).is_none() => false,
             Popcount | LeadingZeros | TrailingZeros => operands == result,
             FloatAdd | FloatSub | FloatMul | FloatDiv | FloatMin | FloatMax | FloatSqrt => {
                 takes_real && operands == result
@@ -195,12 +210,20 @@ impl Builtin {
             FloatResize => takes_real && gives_real && operands != result,
             FloatFromSigned | FloatFromUnsigned => gives_real && parameter == 0,
             FloatToSigned | FloatToUnsigned => takes_real && parameter == 0,
-            FixedPack => operands == 64 && gives_real && parameter <= most_fraction,
-            FixedUnpack => takes_real && result == 64 && parameter <= most_fraction,
-            FixedScale | FixedDiv | FixedSqrt | FixedExp | FixedLog | FixedTanh => {
-                (operands, result) == (64, 64) && crate::FixedPoint::FRACTIONS.contains(&parameter)
+            FixedPack => operands == 64 && gives_real,
+            FixedUnpack => takes_real && result == 64,
+            FixedFromSigned | FixedFromUnsigned => result == 64,
+            FixedToSigned | FixedToUnsigned => operands == 64,
+            FixedIsNumber => (operands, result) == (64, 1),
+            FixedFactor | FixedDiv | FixedSqrt | FixedExp | FixedLog | FixedTanh | FixedMagnitude | FixedRound => {
+                (operands, result) == (64, 64)
             }
         }
+    }
+
+    /// Whether it takes or gives a fixed-point real.
+    pub fn is_fixed(self) -> bool {
+        self >= Self::FixedPack
     }
 }
 

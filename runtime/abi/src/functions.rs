@@ -61,8 +61,8 @@ functions! {
     InputLeft = mpcc_input_left(party: I32) -> I64;
     /// `mpcc_input`; `element` is an [`Element`](crate::Element).
     Input = mpcc_rt_input(party: I32, to: Address, count: I64, element: I32) -> Void;
-    /// `mpcc_input` of reals that their owner rounds to fixed point.
-    InputFixed = mpcc_rt_input_fixed(party: I32, to: Address, count: I64, element: I32, fraction: I32) -> Void;
+    /// `mpcc_input` of reals that their owner rounds to fixed point; `mode` is a [`FixedMode`](crate::FixedMode).
+    InputFixed = mpcc_rt_input_fixed(party: I32, to: Address, count: I64, element: I32, mode: I32) -> Void;
     /// `mpcc_input_public`. It erases what it overwrites.
     InputPublic = mpcc_rt_input_public(party: I32, to: Address, count: I64, element: I32) -> Void;
     /// `mpcc_output`, from private or public memory.
@@ -73,6 +73,8 @@ functions! {
     RevealArray = mpcc_rt_reveal_array(to: Address, from: Address, count: I64, element: I32) -> Void;
     /// Opens a scalar to all, and returns it zero-extended.
     Reveal = mpcc_rt_reveal(value: Handle) -> I64;
+    /// `mpcc_assert` of every element of an array of bits.
+    Assert = mpcc_rt_assert(conditions: Handle) -> Void;
 
     /// Takes one more reference. Does nothing to null.
     Retain = mpcc_rt_retain(value: Handle) -> Void;

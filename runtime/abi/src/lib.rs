@@ -9,7 +9,7 @@ mod fixed;
 mod functions;
 
 pub use codes::{Binary, Builtin, Cast, CurveOp, Element, Outcome, Reduction, Rounding, Status};
-pub use fixed::FixedPoint;
+pub use fixed::{FixedMode, FixedPoint};
 pub use functions::{Function, Kind};
 
 /// The `party` of `mpcc_output` that stands for every party.
@@ -23,6 +23,9 @@ pub const SITE_VARIABLE: &str = "mpcc_rt_site";
 
 /// What `mpcc_reveal` of a scalar calls, before the name of its type. Lowering replaces these calls.
 pub const REVEAL_PREFIX: &str = "__mpcc_reveal_";
+
+/// What `mpcc_assert` calls, with a `_Bool`. Lowering replaces these calls too.
+pub const ASSERT_FUNCTION: &str = "__mpcc_assert";
 
 /// The functions of `<mpcc/bls12_377.h>`.
 pub const CURVE_FUNCTIONS: &[&str] = &[

@@ -12,6 +12,10 @@ pub enum Function {
     Difference,
     /// The top bit of `a - b`.
     DifferenceSign,
+    /// Whether `a - b` is below 2^`bits`.
+    DifferenceIsBelow {
+        bits: u8,
+    },
     Equal,
     Less {
         signed: bool,
@@ -94,6 +98,13 @@ fn apply(builder: &mut Builder, function: Function, mut a: Vec<Wire>, mut b: Vec
     match function {
         Function::Difference => builder.subtract(&a, &b).0,
         Function::DifferenceSign => vec![builder.subtract(&a, &b).0[top]],
+        Function::DifferenceIsBelow { bits } => {
+            // The high parts differ by just what the low parts borrow.
+            let ((a_low, a_high), (b_low, b_high)) = (a.split_at(bits.into()), b.split_at(bits.into()));
+            let (borrows, lowered) = (builder.subtract(a_low, b_low).1, builder.minus(a_high, &[Wire::One]));
+            let (with, without) = (builder.equal(&lowered, b_high), builder.equal(a_high, b_high));
+            vec![builder.mux(borrows, with, without)]
+        }
         Function::Equal => vec![builder.equal(&a, &b)],
         Function::Less { signed } => {
             if signed {
@@ -145,8 +156,6 @@ fn builtin(builder: &mut Builder, op: Builtin, parameter: u8, width: u8, a: &[Wi
         FloatResize => builder.float_resize(a),
         FloatFromSigned | FloatFromUnsigned => builder.float_from_integer(a, op == FloatFromSigned, parameter, width),
         FloatToSigned | FloatToUnsigned => builder.float_to_integer(a, op == FloatToSigned, parameter, width),
-        FixedPack | FixedUnpack | FixedScale | FixedDiv | FixedSqrt | FixedExp | FixedLog | FixedTanh => {
-            unreachable!("fixed point is computed on ring shares")
-        }
+        _ => unreachable!("fixed point is computed on ring shares"),
     }
 }

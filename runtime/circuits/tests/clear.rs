@@ -13,6 +13,7 @@ fn expected(function: Function, width: u8, [a, b, c]: [u64; 3]) -> u64 {
     let result = match function {
         Function::Difference => a.wrapping_sub(b),
         Function::DifferenceSign => a.wrapping_sub(b) >> (width - 1) & 1,
+        Function::DifferenceIsBelow { bits } => (a.wrapping_sub(b) << spare >> spare >> bits == 0).into(),
         Function::Equal => (a == b).into(),
         Function::Less { signed } => (read(a, signed) < read(b, signed)).into(),
         Function::And => a & b,
@@ -34,7 +35,7 @@ fn expected(function: Function, width: u8, [a, b, c]: [u64; 3]) -> u64 {
 fn check(width: u8, operands: [Operand; 3], lanes: &[[u64; 3]]) {
     use Function::*;
     let by_sign = |signed| [Less { signed }, ShiftRight { signed }, Quotient { signed }, Remainder { signed }];
-    let plain = [Difference, DifferenceSign, Equal, And, Or, Select, ShiftLeft];
+    let plain = [Difference, DifferenceSign, DifferenceIsBelow { bits: width / 2 }, Equal, And, Or, Select, ShiftLeft];
     for function in plain.into_iter().chain(by_sign(false)).chain(by_sign(true)) {
         let signature = Signature { function, width, operands };
         let circuit = signature.build();

@@ -7,13 +7,18 @@
 mod html;
 mod table;
 mod units;
+mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mpcc_graph::Cost;
+use mpcc_machine::Findings;
 use mpcc_payload::{Manifest, Source};
 use mpcc_preprocessing::Stock;
 use serde::Serialize;
+
+use crate::verdict::Precision;
+pub use crate::verdict::Verdict;
 
 /// The version of the JSON form.
 const VERSION: u32 = 1;
@@ -55,6 +60,7 @@ pub struct Report {
     computing_seconds: f64,
     predictions: Vec<Prediction>,
     lines: Vec<Line>,
+    fixed_point: Precision,
     #[serde(skip)]
     sources: Vec<Source>,
 }
@@ -78,6 +84,7 @@ struct Line {
     dealer_bytes: u64,
     preprocessing: BTreeMap<&'static str, u64>,
     fixed_point_overflows: u64,
+    failed_assertions: u64,
     lan_seconds: f64,
     wan_seconds: f64,
 }
@@ -89,15 +96,29 @@ impl Network {
 }
 
 impl Report {
-    pub fn new(Rehearsal { rounds, bytes_sent, seconds, sites }: Rehearsal, manifest: Manifest) -> Self {
-        let mut by_line = BTreeMap::<(&str, u32), Vec<&Cost>>::new();
-        for (&site, cost) in &sites {
-            by_line.entry(manifest.site(site).map_or(("", 0), |site| (&site.file, site.line))).or_default().push(cost);
+    pub fn new(
+        Rehearsal { rounds, bytes_sent, seconds, sites }: Rehearsal,
+        verdict: &Verdict,
+        manifest: Manifest,
+    ) -> Self {
+        let Findings { overflows, failed_assertions, .. } = &verdict.findings;
+        let mut by_line = BTreeMap::<(&str, u32), BTreeSet<u32>>::new();
+        for &site in sites.keys().chain(overflows.keys()).chain(failed_assertions.keys()) {
+            by_line
+                .entry(manifest.site(site).map_or(("", 0), |site| (&site.file, site.line)))
+                .or_default()
+                .insert(site);
         }
-        let line = |((file, line), costs): ((&str, u32), Vec<&Cost>)| {
+        let line = |((file, line), own): ((&str, u32), BTreeSet<u32>)| {
             let source = manifest.sources.iter().find(|source| source.file == file);
             let text = source.and_then(|source| source.text.lines().nth(line.checked_sub(1)? as usize));
-            Line::new(file, line, text.unwrap_or_default().trim(), &costs, bytes_sent.len())
+            let costs: Vec<&Cost> = own.iter().filter_map(|site| sites.get(site)).collect();
+            let count = |counts: &BTreeMap<u32, u64>| own.iter().filter_map(|site| counts.get(site)).sum();
+            Line {
+                fixed_point_overflows: count(overflows),
+                failed_assertions: count(failed_assertions),
+                ..Line::new(file, line, text.unwrap_or_default().trim(), &costs, bytes_sent.len())
+            }
         };
         let mut lines: Vec<Line> = by_line.into_iter().map(line).collect();
         lines.sort_by_key(|line| line.file.is_empty());
@@ -115,6 +136,7 @@ impl Report {
             computing_seconds: seconds,
             predictions: NETWORKS.map(predict).into(),
             lines,
+            fixed_point: verdict.precision(&manifest),
             sources: manifest.sources,
         }
     }
@@ -144,15 +166,16 @@ impl Report {
         rows
     }
 
-    /// A sentence for each line at which fixed point overflowed.
+    /// What went wrong on the samples, in sentences.
     fn warnings(&self) -> impl Iterator<Item = String> {
-        self.lines.iter().filter(|line| line.fixed_point_overflows > 0).map(|line| {
+        let overflowed = || self.lines.iter().filter(|line| line.fixed_point_overflows > 0);
+        let overflows = overflowed().map(|line| {
             let (place, count) = (line.place(), units::count(line.fixed_point_overflows));
-            format!(
-                "{place}: fixed point overflowed in {count} of the results; \
-                 scale the data down, or lower F in --float=fixed:F"
-            )
-        })
+            format!("{place}: fixed point overflowed in {count} of the results, or has no value for them")
+        });
+        let failed = self.lines.iter().filter(|line| line.failed_assertions > 0);
+        let failed = failed.map(|line| format!("{}: this mpcc_assert fails on the samples", line.place()));
+        failed.chain(overflows).chain(self.fixed_point.warnings(overflowed().next().is_some()))
     }
 }
 
@@ -173,7 +196,8 @@ impl Line {
             bytes,
             dealer_bytes,
             preprocessing,
-            fixed_point_overflows: costs.iter().map(|cost| cost.overflows).sum(),
+            fixed_point_overflows: 0,
+            failed_assertions: 0,
             lan_seconds,
             wan_seconds,
         }
@@ -220,7 +244,11 @@ mod tests {
         let manifest = Manifest { sites: vec![site(2, 3), site(2, 8)], sources: vec![source], ..Manifest::default() };
         let cost = |rounds, bytes| Cost { rounds, bytes, stock: [(Stock::BitTriples, 0.25)].into(), ..Cost::default() };
         let sites = [(0, cost(1, 0.0)), (1, cost(10, 1e6)), (2, cost(14, 1.5e6))].into();
-        Report::new(Rehearsal { rounds: 25, bytes_sent: vec![1_250_000; 2], seconds: 0.5, sites }, manifest)
+        Report::new(
+            Rehearsal { rounds: 25, bytes_sent: vec![1_250_000; 2], seconds: 0.5, sites },
+            &Verdict::default(),
+            manifest,
+        )
     }
 
     #[test]

@@ -58,7 +58,6 @@ impl Graph {
         self.window = Window::default();
         let (session, rounds) = (&self.session, self.session.rounds());
         let meter = Meter { session, profile: self.profile.as_ref() };
-        meter.charge_overflows(self.watches.take(session)());
         session.close()?;
         meter.charge([(self.site, 1)]);
         meter.charge_rounds(self.site, session.rounds() - rounds);
@@ -75,7 +74,6 @@ impl Graph {
         let (session, rounds) = (&self.session, self.session.rounds());
         let meter = Meter { session, profile: self.profile.as_ref() };
         meter.charge_longest_chain(&window);
-        let overflows = self.watches.take(session);
         let agreed = session.agree(&digest)?;
         meter.charge([(self.site, 1)]);
 
@@ -106,8 +104,6 @@ impl Graph {
                 tasks.exchange(depth - level)?;
             }
         }
-
-        meter.charge_overflows(overflows());
 
         let result = then(session, agreed);
         meter.charge([(self.site, 1)]);

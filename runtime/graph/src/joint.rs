@@ -82,6 +82,10 @@ impl Batch {
                 let borrow = circuits.get(borrow_signature(width));
                 deal_shares(members, session.widen(borrow, Integers { width }, shares(members, 0).borrow()).await?);
             }
+            JointOp::ShiftRight { by, is_exact } => {
+                let borrow = is_exact.then(|| circuits.get(borrow_signature(by)));
+                deal_shares(members, session.shift_right(by, borrow, shares(members, 0).borrow()).await?);
+            }
             JointOp::Curve(op) => op.run(session, circuits, members).await?,
             JointOp::Compose(_) => deal_shares(members, session.compose::<Integers>(&bits(members, 0)).await?),
         }

@@ -18,11 +18,9 @@ mod op;
 mod profile;
 mod schedule;
 mod supplied;
-mod watch;
 
 pub use curve::{CurveJoint, CurveLocal, Space};
 pub use node::Node;
 pub use op::{JointOp, LocalOp, SuppliedOp};
 pub use profile::{Cost, Profile};
 pub use schedule::Graph;
-pub use watch::{Seen, Watched};

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 use std::slice;
 
 use mpcc_protocol::{Kept, Masked, Result, Vector};
@@ -12,9 +12,6 @@ use mpcc_shares::{Bits, Ring, Shares, SharesRef};
 /// An array that exists, or that a pending operation will make. It is freed with its last reference.
 #[derive(Clone)]
 pub struct Node(Rc<Inner>);
-
-/// A reference that does not count.
-pub(crate) struct WeakNode(Weak<Inner>);
 
 struct Inner {
     /// The same at every party; 0 for public data, which is compared by content.
@@ -86,10 +83,6 @@ impl Node {
 
     pub(crate) fn serial(&self) -> u64 {
         self.0.serial
-    }
-
-    pub(crate) fn weak(&self) -> WeakNode {
-        WeakNode(Rc::downgrade(&self.0))
     }
 
     pub(crate) fn exists(&self) -> bool {
@@ -173,12 +166,6 @@ impl Node {
     pub(crate) fn masked(&self) -> &Masked {
         let Data::Masked(masked) = self.data() else { unreachable!("{WRONG_KIND}") };
         masked
-    }
-}
-
-impl WeakNode {
-    pub(crate) fn upgrade(&self) -> Option<Node> {
-        self.0.upgrade().map(Node)
     }
 }
 

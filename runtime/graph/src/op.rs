@@ -69,6 +69,11 @@ pub enum JointOp {
     Widen(u8),
     /// Shares of exactly the number that that many bits spell.
     Compose(u8),
+    /// Signed 64-bit integers below 2^62 in magnitude, shifted right. One that is not exact may be 1 too high.
+    ShiftRight {
+        by: u8,
+        is_exact: bool,
+    },
     Curve(CurveJoint),
 }
 

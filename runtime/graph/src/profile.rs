@@ -4,7 +4,7 @@
 //! those on the window's longest chain, which are the ones that would have to change to save any.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::future::poll_fn;
 use std::pin::pin;
 
@@ -15,9 +15,9 @@ use crate::op::Pending;
 use crate::schedule::Window;
 
 /// Costs by site.
+#[derive(Default)]
 pub struct Profile {
     costs: RefCell<BTreeMap<u32, Cost>>,
-    pub(crate) watched: HashSet<u32>,
 }
 
 /// What one site costs.
@@ -31,16 +31,9 @@ pub struct Cost {
     pub mask_products: f64,
     /// What a dealer sends for the preprocessing.
     pub dealer_bytes: f64,
-    /// How many fixed-point results left their range.
-    pub overflows: u64,
 }
 
 impl Profile {
-    /// A profile that also counts overflows at these sites.
-    pub fn watching(sites: &[u32]) -> Self {
-        Self { costs: RefCell::default(), watched: sites.iter().copied().collect() }
-    }
-
     pub fn into_costs(self) -> BTreeMap<u32, Cost> {
         self.costs.into_inner()
     }
@@ -60,7 +53,7 @@ impl Meter<'_> {
 
     /// Splits what has been used since the last charge among sites, by their weights.
     pub fn charge(self, sites: impl IntoIterator<Item = (u32, usize)>) {
-        let Some(Profile { costs, .. }) = self.profile else { return };
+        let Some(Profile { costs }) = self.profile else { return };
         let usage = self.session.take_usage();
         if usage.bytes == 0 && usage.preprocessing.dealer_bytes == 0 {
             return;
@@ -92,15 +85,8 @@ impl Meter<'_> {
     }
 
     pub fn charge_rounds(self, site: u32, rounds: u64) {
-        if let Some(Profile { costs, .. }) = self.profile.filter(|_| rounds > 0) {
+        if let Some(Profile { costs }) = self.profile.filter(|_| rounds > 0) {
             costs.borrow_mut().entry(site).or_default().rounds += rounds;
-        }
-    }
-
-    pub fn charge_overflows(self, counts: Vec<(u32, usize)>) {
-        let Some(Profile { costs, .. }) = self.profile else { return };
-        for (site, count) in counts {
-            costs.borrow_mut().entry(site).or_default().overflows += count as u64;
         }
     }
 

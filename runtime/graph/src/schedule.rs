@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 
 use crate::node::Data;
 use crate::op::{Op, Pending};
-use crate::watch::Watches;
 use crate::{CurveJoint, JointOp, LocalOp, Node, Profile, SuppliedOp};
 
 /// The window is full at this many operations, elements that they make, or levels.
@@ -33,7 +32,8 @@ pub struct Graph {
     pub(crate) window: Window,
     pub(crate) circuits: Circuits,
     pub(crate) profile: Option<Profile>,
-    pub(crate) watches: Watches,
+    /// Shared or public bits that must all be set. The graph only keeps them for its caller.
+    pub assertions: Vec<Node>,
     pub(crate) site: u32,
     serial: u64,
 }
@@ -77,7 +77,7 @@ impl Circuits {
     }
 }
 
-/// The circuit inside [`JointOp::Widen`].
+/// The circuit inside [`JointOp::Widen`] and [`JointOp::ShiftRight`].
 pub(crate) fn borrow_signature(width: u8) -> Signature {
     Signature::masked(Function::Less { signed: false }, width)
 }
@@ -112,8 +112,8 @@ impl Footprint {
 impl Graph {
     /// `program` is a digest of the program and of the parameters that all parties must share.
     pub fn new(session: Session, program: [u8; 32], profile: Option<Profile>) -> Self {
-        let (window, circuits, watches) = Default::default();
-        Self { session, program, window, circuits, profile, watches, site: 0, serial: 0 }
+        let (window, circuits, assertions) = Default::default();
+        Self { session, program, window, circuits, profile, assertions, site: 0, serial: 0 }
     }
 
     pub fn session(&self) -> &Session {
@@ -127,6 +127,15 @@ impl Graph {
     /// Names the place in the source that the following operations come from.
     pub fn set_site(&mut self, site: u32) {
         self.site = site;
+    }
+
+    pub fn site(&self) -> u32 {
+        self.site
+    }
+
+    /// Whether this process plays every party, to count costs.
+    pub fn is_rehearsal(&self) -> bool {
+        self.profile.is_some()
     }
 
     /// Whether it is time for [`Self::flush`].
@@ -235,6 +244,11 @@ impl Graph {
                 Footprint { bytes: 0, planes: LIMBS as u8, ..circuit(limb_signature(), 1) }
             }
             JointOp::Curve(_) => Footprint { rounds: 1, bytes: 0, planes: 0 },
+            JointOp::ShiftRight { is_exact: false, .. } => Footprint { rounds: 1, bytes: 768, planes: 0 },
+            JointOp::ShiftRight { by, .. } => {
+                let borrow = circuit(borrow_signature(by), 2);
+                Footprint { bytes: borrow.bytes + 768, planes: 0, ..borrow }
+            }
             JointOp::Widen(width) => Footprint { planes: 0, ..circuit(borrow_signature(width), 2) },
         }
     }

@@ -12,10 +12,12 @@ use mpcc_graph::{Graph, Profile};
 use mpcc_preprocessing::{Source, Supply};
 use mpcc_protocol::{Channel, Session, Tiles};
 use mpcc_text::Input;
+use mpcc_values::assertion;
 
 use crate::failure::{Cause, Result};
 use crate::memory::Memory;
-use crate::{Failure, Machine, Report, Setup};
+use crate::trial::Trial;
+use crate::{Failure, Machine, Rehearsal, Report, Setup, Tested};
 
 /// Ends the process after a failure. The links have been told by then, and the keys wiped.
 pub type Stop = Box<dyn Fn(&Failure) -> Infallible + Send>;
@@ -47,12 +49,15 @@ pub fn start(Setup { id, peers, source, input, keep_results, threads, tile, acce
     );
 }
 
-/// Makes this thread play every party, with nothing hidden, to find out what a run would cost. The `source` must be
-/// [one for that](mpcc_preprocessing::dealer::for_rehearsal). Overflow is counted at `fixed_sites`.
-pub fn rehearse(inputs: Vec<Input>, source: Box<dyn Source>, fixed_sites: &[u32], stop: Stop) {
+/// Makes this thread play every party, with nothing hidden. The `source` must be
+/// [one for that](mpcc_preprocessing::dealer::for_rehearsal).
+pub fn rehearse(inputs: Vec<Input>, source: Box<dyn Source>, purpose: Rehearsal, stop: Stop) {
     let session = session(Channel::rehearsal(inputs.len()), source, Tiles::new(1, 1));
-    let graph = session.map(|session| Graph::new(session, [0; 32], Some(Profile::watching(fixed_sites))));
+    let graph = session.map(|session| Graph::new(session, [0; 32], Some(Profile::default())));
     install(graph, inputs.into_iter().map(Some).collect(), false, stop);
+    if let Rehearsal::Trial(format) = purpose {
+        with(|machine| Ok(machine.trial.replace(Trial::new(format))));
+    }
 }
 
 pub(crate) fn session(
@@ -72,6 +77,8 @@ fn install(graph: mpcc_protocol::Result<Graph>, inputs: Vec<Option<Input>>, keep
         inputs,
         input_time: Duration::ZERO,
         results: keep_results.then(Vec::new),
+        tested: Tested::default(),
+        trial: None,
     };
     MACHINE.with(|installed| installed.replace(Some(machine)));
 }
@@ -79,8 +86,8 @@ fn install(graph: mpcc_protocol::Result<Graph>, inputs: Vec<Option<Input>>, keep
 /// Confirms that every party has reached the end, and wipes the keys.
 pub fn finish() -> Report {
     SITE.store(0, Ordering::Relaxed);
-    with(|machine| Ok(machine.graph.finish()?));
-    let Machine { graph, memory, inputs, input_time, results } =
+    with(|Machine { graph, .. }| Ok(assertion::verify(graph).and_then(|()| graph.finish())?));
+    let Machine { graph, memory, inputs, input_time, results, tested, trial } =
         uninstall().unwrap_or_else(|| fail(Cause::WrongThread));
     // Millions of small shares take long to free, and are worthless without the keys.
     std::mem::forget(memory);
@@ -90,9 +97,12 @@ pub fn finish() -> Report {
         bytes_sent: session.bytes_sent(),
         input_seconds: input_time.as_secs_f64(),
         preprocessing_seconds: session.preprocessing_time().as_secs_f64(),
+        vanished: inputs.iter().flatten().map(Input::vanished).sum(),
         unread: inputs.into_iter().flatten().map(|mut input| input.unread()).sum(),
         results: results.unwrap_or_default(),
         profile,
+        tested,
+        findings: trial.map(Trial::into_findings),
     }
 }
 
@@ -118,6 +128,7 @@ pub(crate) fn if_running<T>(work: impl FnOnce(&mut Machine) -> Result<T>) -> Opt
             let result = work(machine)?;
             if machine.graph.is_full() {
                 machine.graph.flush()?;
+                assertion::condense(&mut machine.graph);
             }
             HALT.get().map_or(Ok(result), |(status, message)| Err(Cause::Halted(*status, message)))
         })

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use mpcc_abi::{ALL_PARTIES, Builtin, Cast, Element, FixedPoint};
+use mpcc_abi::{ALL_PARTIES, Cast, Element, FixedMode};
 use mpcc_curve::{Fr, G1Projective};
 use mpcc_graph::Graph;
 use mpcc_protocol::Vector;
-use mpcc_shares::is_narrow;
+use mpcc_shares::{WordVec, is_narrow};
 use mpcc_text::{Input, Line};
-use mpcc_values::{Curved, Int};
+use mpcc_values::{Curved, Int, assertion};
 
 use crate::Machine;
 use crate::failure::{Cause, Result, require};
@@ -64,17 +64,21 @@ impl Machine {
         };
         if let Some(inputs) = self.take_inputs(party, to, width, read)? {
             let inputs = to.widen(&mut self.graph, inputs);
-            self.memory.store_input(&mut self.graph, to.at, inputs);
+            self.memory.store_input(&mut self.graph, to.at, inputs)?;
         }
         Ok(())
     }
 
-    pub fn input_fixed(&mut self, party: i32, to: Array, format: FixedPoint) -> Result<()> {
+    pub fn input_fixed(&mut self, party: i32, to: Array, fixed: FixedMode) -> Result<()> {
         require(matches!(to.element, Element::Float | Element::Double))?;
-        require(FixedPoint::FRACTIONS.contains(&format.fraction))?;
-        if let Some(units) = self.take_inputs(party, to, 64, |input, storage| Ok(input.read_fixed(format, storage)?))? {
-            let reals = units.builtin(&mut self.graph, Builtin::FixedPack, format.fraction, &units, to.width());
-            self.memory.store_input(&mut self.graph, to.at, reals);
+        let mode = self.reals(fixed);
+        let read = |input: &mut Input, storage: &mut [u8]| match mode.trial {
+            Some(_) => Ok(input.read(Element::Double, storage)?),
+            None => Ok(input.read_fixed(fixed.format, storage)?),
+        };
+        if let Some(units) = self.take_inputs(party, to, 64, read)? {
+            let reals = units.fixed_input(&mut self.graph, &mode, to.width());
+            self.memory.store_input(&mut self.graph, to.at, reals)?;
         }
         Ok(())
     }
@@ -92,12 +96,17 @@ impl Machine {
             return Ok(None);
         }
         self.memory.admit(to.at, bytes)?;
-        let read = |storage: &mut [u8]| {
+        let mut read = |storage: &mut [u8]| {
             let start = Instant::now();
             let outcome = self.inputs[owner].as_mut().map_or(Ok(()), |input| read(input, storage));
             self.input_time += start.elapsed();
             outcome
         };
+        if self.trial.is_some() {
+            let mut words = WordVec::zeros(is_narrow(width), to.count);
+            read(words.bytes_mut())?;
+            return Ok(Some(Int::public(words.into_wide(), width)));
+        }
         Ok(Some(Int::input(self.graph.input(owner, width, to.count, read)?, width, to.count)))
     }
 
@@ -108,6 +117,7 @@ impl Machine {
             return Ok(());
         }
         let mut bytes = self.read(owner, to)?.unwrap_or_else(|| vec![0; size]);
+        assertion::verify(&mut self.graph)?;
         self.graph.publish(owner, to.element as u32, &mut bytes)?;
         if self.inputs[owner].is_none() && !is_valid(to.element, &bytes) {
             return Err(mpcc_protocol::Error::InvalidValue(owner).into());
@@ -129,6 +139,7 @@ impl Machine {
         let (owner, start) = (self.party(party)?, Instant::now());
         let mut count = self.inputs[owner].as_mut().map_or(Ok(0), Input::left)?.to_le_bytes();
         self.input_time += start.elapsed();
+        assertion::verify(&mut self.graph)?;
         self.graph.publish(owner, COUNT_TAG, &mut count)?;
         Ok(u64::from_le_bytes(count))
     }
@@ -159,7 +170,10 @@ impl Machine {
         let random = match to.element.into() {
             Kind::Curved(space) => Value::Curved(Curved::random(graph, space, to.count)),
             Kind::Int(_) => {
-                let random = Int::random(graph, to.width(), to.count);
+                let random = match &mut self.trial {
+                    Some(trial) => trial.random(to.width(), to.count),
+                    None => Int::random(graph, to.width(), to.count),
+                };
                 Value::Int(to.widen(graph, random))
             }
         };
@@ -169,12 +183,26 @@ impl Machine {
     /// The checked bytes of an array: at every party, or only at `to`.
     fn open(&mut self, from: Array, to: Option<usize>) -> Result<Option<Vec<u8>>> {
         let size = from.bytes()?;
-        if self.memory.is_public(from.at, size)? {
+        if self.memory.is_public(from.at, size)? && (self.trial.is_none() || size == 0) {
+            assertion::verify(&mut self.graph)?;
             return Ok(to.is_none_or(|party| self.graph.session().plays(party)).then(|| from.at.read(size)));
         }
         let values =
             self.memory.load_array(&mut self.graph, &Strided::dense(from.at, from.element.into(), from.count)?)?;
-        Ok(values.reveal(&mut self.graph, to)?.map(|words| values.kind().bytes(&words)))
+        let words = match &values {
+            Value::Int(values) if let Some(words) = self.open_in_trial(values, Some(from.element)) => Some(words),
+            _ => values.reveal(&mut self.graph, to)?,
+        };
+        Ok(words.map(|words| values.kind().bytes(&words)))
+    }
+
+    /// The checked value of a scalar, at every party.
+    pub fn reveal(&mut self, value: &Int) -> Result<u64> {
+        let words = match self.open_in_trial(value, None) {
+            Some(words) => Some(words),
+            None => value.reveal(&mut self.graph, None)?,
+        };
+        words.and_then(|words| words.first().copied()).ok_or(Cause::Malformed)
     }
 }
 

@@ -9,12 +9,15 @@ mod failure;
 mod installed;
 mod io;
 mod memory;
+mod trial;
 
 pub use failure::Failure;
 pub use installed::{Stop, finish, halt, rehearse, start};
+pub use trial::{Findings, Outcome};
 
 use std::time::Duration;
 
+use mpcc_abi::FixedPoint;
 use mpcc_compute::Accelerator;
 use mpcc_graph::{Graph, Profile};
 use mpcc_net::Link;
@@ -49,10 +52,31 @@ pub struct Report {
     pub preprocessing_seconds: f64,
     /// The numbers in this party's input that the program never read.
     pub unread: u64,
+    /// Those that are not 0, but became 0 in fixed point.
+    pub vanished: u64,
     /// What `mpcc_output` has printed at this party.
     pub results: Vec<Line>,
     /// Costs by site, after [`rehearse`].
     pub profile: Option<Profile>,
+    pub tested: Tested,
+    /// What a [trial](Rehearsal::Trial) has found.
+    pub findings: Option<Findings>,
+}
+
+/// What a run has done that a [trial](Rehearsal::Trial) can say more about.
+#[derive(Clone, Copy, Default)]
+pub struct Tested {
+    pub asserts: bool,
+    pub fixed: Option<FixedPoint>,
+}
+
+/// Why one process plays every party.
+#[derive(Clone, Copy)]
+pub enum Rehearsal {
+    /// To count what the protocol costs.
+    Costs,
+    /// To compute in the clear, with this format in place of the program's fixed point, or else with IEEE reals.
+    Trial(Option<FixedPoint>),
 }
 
 struct Machine {
@@ -62,4 +86,6 @@ struct Machine {
     inputs: Vec<Option<Input>>,
     input_time: Duration,
     results: Option<Vec<Line>>,
+    tested: Tested,
+    trial: Option<trial::Trial>,
 }

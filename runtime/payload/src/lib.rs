@@ -49,8 +49,6 @@ pub struct Manifest {
     pub target: Target,
     /// The places that call the runtime. See [`Manifest::site`].
     pub sites: Vec<Site>,
-    /// The numbers of those that compute in fixed point.
-    pub fixed_sites: Vec<u32>,
     /// The text of each file that a site names, if the compiler could read it.
     pub sources: Vec<Source>,
 }
@@ -159,7 +157,7 @@ mod tests {
         let sources = vec![Source { file: "a.c".into(), text: "int \"main\"\n".into() }];
         let payload = Payload {
             object: b"code".to_vec(),
-            manifest: Manifest { target: Target::Aie("[]".into()), sites, fixed_sites: vec![1], sources },
+            manifest: Manifest { target: Target::Aie("[]".into()), sites, sources },
         };
         let mut file = RUNNER.to_vec();
         payload.write(&mut file).unwrap();

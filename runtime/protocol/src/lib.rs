@@ -27,6 +27,7 @@ mod opening;
 mod product;
 mod reveal;
 mod session;
+mod shift;
 mod tasks;
 mod tiles;
 mod vector;
@@ -71,6 +72,11 @@ pub enum Error {
     MacCheck,
     #[error("internal error: an operation or a MAC check has not finished")]
     Unfinished,
+    #[error(
+        "an mpcc_assert has failed, or a fixed-point result has overflowed or has no value. The run does not show which; \
+         to find the line, run this program's `cost` command on sample inputs"
+    )]
+    Assertion,
     #[error(transparent)]
     Device(#[from] mpcc_compute::DeviceError),
     #[error("the operating system gave no randomness: {0}")]
@@ -86,7 +92,7 @@ impl Error {
             Self::Peer(_, error) => error.status(),
             Self::Preprocessing(error) => error.status(),
             Self::Device(_) | Self::Randomness(_) | Self::Workers(_) => Status::BadConfiguration,
-            Self::Unfinished => Status::Fault,
+            Self::Unfinished | Self::Assertion => Status::Fault,
             _ => Status::Cheating,
         }
     }

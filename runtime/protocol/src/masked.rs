@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use mpcc_preprocessing::{Lot, Mask, MaskKind, MaskView, Request, Ticket};
-use mpcc_shares::{Ring, Shares, SharesRef, View, WordVec, blocks, is_narrow, low_bits, zip_broadcast};
+use mpcc_shares::{Ring, Shares, SharesRef, View, WordVec, blocks, is_narrow, low_bits};
 
 use crate::arithmetic::{Out, split, subtract_from};
 use crate::domain::opening;
@@ -112,15 +112,6 @@ impl Session {
             let expand = |(macs, mut out): (Lot, Out<_>)| out.set(of.shares(out.range.clone(), &macs, local).borrow());
             self.tiles.stream(PIECE, pieces, expand, |()| Ok(()))?;
             Ok(shares)
-        })
-    }
-
-    /// The values themselves, if this process plays every party.
-    pub fn rehearsed(&self, of: MaskedView) -> Option<Vec<u64>> {
-        (0..self.parties()).all(|party| self.plays(party)).then(|| {
-            let differences = WordVec::gather(of.masked.difference.borrow(), of.view, 0..of.view.len()).into_wide();
-            let masks = of.mask().words(&self.local.secrets, 0..of.view.len(), false).into_wide();
-            zip_broadcast(&differences, &masks, u64::wrapping_add)
         })
     }
 

@@ -42,6 +42,9 @@ pub enum Command {
     /// A child of `local`. The role is there to be seen in a list of processes.
     #[command(hide = true)]
     Member { role: String, control: RawFd },
+    /// A child of `cost`.
+    #[command(hide = true)]
+    Trial { order: String },
 }
 
 #[derive(Args)]

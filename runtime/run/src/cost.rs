@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use mpcc_cost::{Rehearsal, Report};
+use mpcc_cost::{Rehearsal, Report, Verdict};
 use mpcc_machine::Failure;
 use mpcc_preprocessing::dealer;
 use mpcc_stored::{Purpose, Recorder};
@@ -17,7 +17,8 @@ use crate::destination::{Claims, Destination};
 use crate::ending::{Stop, flush_program_output, outlet};
 use crate::inputs::InputFile;
 use crate::member::MAX_PARTIES;
-use crate::program;
+use crate::trial::Trials;
+use crate::{program, stats};
 
 pub fn run(cost: Cost) -> Result<Infallible, Stop> {
     // In `--json a.txt b.txt c.txt` the first input would be taken for the report's file, and overwritten.
@@ -47,7 +48,10 @@ pub fn run(cost: Cost) -> Result<Infallible, Stop> {
     let reports = [claims.writes("--json", file(&cost.json))?, claims.writes("--html", file(&cost.html))?];
     let plan = claims.writes("--plan", cost.plan.as_ref())?;
     let payload = program::read()?;
-    let inputs: Vec<_> = cost.layouts.apply(0, &cost.inputs)?.iter().map(InputFile::open).collect::<Result<_, _>>()?;
+    let mut samples = cost.layouts.apply(0, &cost.inputs)?;
+    let trials =
+        Trials::prepare(&mut samples, &cost.arguments, &payload.object).map_err(Stop::cannot("keep the samples"))?;
+    let inputs: Vec<_> = samples.iter().map(InputFile::open).collect::<Result<_, _>>()?;
     let terminal = silence_program().map_err(Stop::cannot("redirect the program's output"))?;
     mpcc_curve::exports::choose_msm(mpcc_msm::msm);
 
@@ -60,13 +64,16 @@ pub fn run(cost: Cost) -> Result<Infallible, Stop> {
     let (recorder, purpose) = (Recorder::default(), Purpose { program: payload.digest(), parties: inputs.len() });
     let dealer = Box::new(dealer::for_rehearsal()?);
     let source = if cost.plan.is_some() { recorder.watch(dealer) } else { dealer };
-    mpcc_machine::rehearse(inputs, source, &payload.manifest.fixed_sites, Box::new(stop));
+    mpcc_machine::rehearse(inputs, source, mpcc_machine::Rehearsal::Costs, Box::new(stop));
 
     let (start, arguments) = (Instant::now(), cost.arguments.clone());
     let epilogue = move || {
-        let mpcc_machine::Report { rounds, bytes_sent, profile, .. } = mpcc_machine::finish();
-        let (seconds, sites) = (start.elapsed().as_secs_f64(), profile.map(|it| it.into_costs()).unwrap_or_default());
-        let report = Report::new(Rehearsal { rounds, bytes_sent, seconds, sites }, payload.manifest);
+        let mpcc_machine::Report { rounds, bytes_sent, profile, tested, vanished, .. } = mpcc_machine::finish();
+        stats::warn_of_vanished("the samples", vanished);
+        let (time, sites) = (start.elapsed(), profile.map(|it| it.into_costs()).unwrap_or_default());
+        let verdict = Verdict::reach(tested, |format| trials.run(format, time));
+        let rehearsal = Rehearsal { rounds, bytes_sent, seconds: time.as_secs_f64(), sites };
+        let report = Report::new(rehearsal, &verdict, payload.manifest);
         let planned = plan.map_or(Ok(()), |file| file.write(recorder.into_plan(purpose).to_json().as_bytes()));
         planned.and_then(|()| write(&report, &cost, reports, terminal)).unwrap_or_else(|stop| outlet().fail(&stop));
         flush_program_output();

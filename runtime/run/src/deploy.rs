@@ -50,7 +50,7 @@ pub fn party(Party { id, input, layouts, host, options }: Party) -> Result<Infal
     let (seat, trust) = seat(role, &host, with_dealer)?;
     member::party(id, seat, trust, &input, &options, move |figures| {
         flush_program_output();
-        figures.warn_of_unread(id, &path);
+        figures.warn_of_input(id, &path);
         if let Some(Err(stop)) = stats.map(|stats| figures.write(&stats, None)) {
             outlet().fail(&stop);
         }

@@ -32,7 +32,7 @@ struct Choice<T> {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct InputFile {
-    path: OsString,
+    pub path: OsString,
     layout: Layout,
 }
 

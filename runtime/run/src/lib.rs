@@ -23,6 +23,7 @@ mod preprocess;
 mod program;
 mod results;
 mod stats;
+mod trial;
 mod watch;
 
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ pub fn main() -> ExitCode {
         Command::Party(party) => deploy::party(party).map(|never| match never {}),
         Command::Dealer(dealer) => deploy::dealer(&dealer).map(|()| 0),
         Command::Cost(cost) => cost::run(cost).map(|never| match never {}),
+        Command::Trial { order } => trial::run(&order).map(|never| match never {}),
         Command::Preprocess(preprocess) => preprocess::run(&preprocess),
         Command::Keygen(keygen) => deploy::keygen(&keygen).map(|()| 0),
         Command::CheckGpu(check) => gpu::check(&check).map(|()| 0),

@@ -4,7 +4,7 @@
 //! It gets its [`Orders`] through a control socket, and sends its [`Ending`](crate::ending::Ending) back.
 
 mod children;
-mod standard_input;
+pub mod standard_input;
 mod verdict;
 
 use std::io::Read;
@@ -85,7 +85,7 @@ pub fn run(local: &Local) -> Result<u8, Stop> {
 
     let (dealer, parties) = exits.split_at(exits.len() - parties);
     for (party, figures) in parties.iter().enumerate().filter_map(|(party, exit)| Some((party, exit.figures()?))) {
-        figures.warn_of_unread(party, &local.inputs[party]);
+        figures.warn_of_input(party, &local.inputs[party]);
     }
     match (&stats, parties[0].figures()) {
         (Some(file), Some(figures)) => {

@@ -146,5 +146,5 @@ fn finish(start: Instant, results: Results) -> Figures {
         accelerator_ops: kernels::finish(),
     };
     results.deliver(&report.results).unwrap_or_else(|stop| outlet().fail(&stop.during_run(Origin::Run)));
-    Figures { online, unread: report.unread }
+    Figures { online, unread: report.unread, vanished: report.vanished }
 }

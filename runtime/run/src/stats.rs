@@ -1,6 +1,7 @@
-//! What a finished run leaves behind: `--stats`, and a warning about unread input.
+//! What a finished run leaves behind: `--stats`, and warnings about its input.
 
 use std::ffi::OsStr;
+use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub struct Figures {
     pub online: Online,
     /// Numbers left in its input file.
     pub unread: u64,
+    /// Numbers that became 0 in fixed point.
+    pub vanished: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,10 +69,20 @@ impl Figures {
         to.write((json + "\n").as_bytes())
     }
 
-    pub fn warn_of_unread(&self, party: usize, input: &OsStr) {
+    pub fn warn_of_input(&self, party: usize, input: &OsStr) {
         let numbers = if self.unread == 1 { "number was" } else { "numbers were" };
         if self.unread > 0 {
             say(format_args!("warning: party {party}: {}: {} {numbers} never read", input.display(), self.unread));
         }
+        warn_of_vanished(format_args!("party {party}: {}", input.display()), self.vanished);
+    }
+}
+
+pub fn warn_of_vanished(source: impl Display, count: u64) {
+    if count > 0 {
+        say(format_args!(
+            "warning: {source}: {count} of the non-zero inputs became 0 in fixed point; \
+             scale them up, or raise F in --float=fixed:F"
+        ));
     }
 }

@@ -7,13 +7,14 @@ use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use ark_serialize::{CanonicalDeserialize, CanonicalSerialize, Compress, Validate};
-use mpcc_abi::{Element, FixedPoint};
+use mpcc_abi::Element;
 use mpcc_curve::{Fr, G1Affine, Invalid, Point, Scalar};
 use rayon::prelude::*;
 
 use crate::Reader;
 use crate::error::{Cause, Flaw, Place};
 use crate::source::Source;
+use crate::words::Rounder;
 
 /// This bounds the search for the sizes.
 const MAX_VECTORS: usize = 8;
@@ -96,7 +97,7 @@ impl Reader for Vectors {
         Ok(())
     }
 
-    fn read_fixed(&mut self, _: FixedPoint, out: &mut [u8]) -> Result<(), Cause> {
+    fn read_fixed(&mut self, _: &Rounder, out: &mut [u8]) -> Result<(), Cause> {
         // No item is a real, so this refuses the next one.
         self.read(Element::Double, out)
     }

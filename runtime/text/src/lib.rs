@@ -29,11 +29,13 @@ pub use output::write_line;
 pub use results::{Line, encode_results};
 use source::Source;
 use unicode::Text;
+use words::Rounder;
 
 /// The values that one party gives to a run, in order.
 pub struct Input {
     path: PathBuf,
     reader: Box<dyn Reader + Send>,
+    vanished: u64,
 }
 
 /// How to read a file, where its name does not say enough.
@@ -62,7 +64,7 @@ pub enum Format {
 trait Reader {
     fn read(&mut self, element: Element, out: &mut [u8]) -> Result<(), Cause>;
 
-    fn read_fixed(&mut self, format: FixedPoint, out: &mut [u8]) -> Result<(), Cause>;
+    fn read_fixed(&mut self, rounder: &Rounder, out: &mut [u8]) -> Result<(), Cause>;
 
     fn left(&mut self) -> Result<u64, Cause>;
 
@@ -103,7 +105,7 @@ impl Input {
     pub fn open_as(path: impl AsRef<Path>, layout: &Layout) -> Result<Self, InputError> {
         let path = path.as_ref().to_owned();
         match reader(&path, layout) {
-            Ok(reader) => Ok(Self { path, reader }),
+            Ok(reader) => Ok(Self { path, reader, vanished: 0 }),
             Err(cause) => Err(InputError::new(path, cause)),
         }
     }
@@ -115,7 +117,15 @@ impl Input {
 
     /// Fills `out` with the next reals, each as 64 bits of fixed point.
     pub fn read_fixed(&mut self, format: FixedPoint, out: &mut [u8]) -> Result<(), InputError> {
-        self.reader.read_fixed(format, out).map_err(|cause| self.error(cause))
+        let rounder = Rounder { format, vanished: self.vanished.into() };
+        self.reader.read_fixed(&rounder, out).map_err(|cause| self.error(cause))?;
+        self.vanished = rounder.vanished.get();
+        Ok(())
+    }
+
+    /// How many numbers that are not 0 have been rounded to 0 by [`read_fixed`](Self::read_fixed).
+    pub fn vanished(&self) -> u64 {
+        self.vanished
     }
 
     /// How many numbers have not been read; a point is two. This holds the rest of a pipe in memory.

@@ -2,13 +2,14 @@
 
 use std::io::{Cursor, Read};
 
-use mpcc_abi::{Element, FixedPoint};
+use mpcc_abi::Element;
 use mpcc_curve::{Fr, Scalar};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use crate::error::{Cause, Flaw, Place};
 use crate::source::Source;
-use crate::{Reader, integers, words};
+use crate::words::Rounder;
+use crate::{Reader, integers};
 
 /// NumPy's own limit is 10,000 bytes.
 const MAX_HEADER: u64 = 64 << 10;
@@ -119,12 +120,12 @@ impl Reader for Array {
         Ok(())
     }
 
-    fn read_fixed(&mut self, format: FixedPoint, out: &mut [u8]) -> Result<(), Cause> {
+    fn read_fixed(&mut self, rounder: &Rounder, out: &mut [u8]) -> Result<(), Cause> {
         let first = self.position;
         self.read(Element::Double, out)?;
         for (slot, index) in out.as_chunks_mut().0.iter_mut().zip(first..) {
             let value = f64::from_le_bytes(*slot);
-            *slot = bytemuck::cast(words::fixed(value, format).map_err(|flaw| Number::Real(value).blame(index, flaw))?);
+            *slot = bytemuck::cast(rounder.round(value).map_err(|flaw| Number::Real(value).blame(index, flaw))?);
         }
         Ok(())
     }

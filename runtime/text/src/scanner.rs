@@ -2,11 +2,11 @@
 
 use std::io::{self, ErrorKind, Read};
 
-use mpcc_abi::{Element, FixedPoint};
+use mpcc_abi::Element;
 
 use crate::error::{Cause, Flaw, Place};
 use crate::unicode::Text;
-use crate::words::{self, Words};
+use crate::words::{self, Rounder, Words};
 use crate::{Reader, integers};
 
 /// The buffer's size, and so the limit on a word's length.
@@ -43,8 +43,8 @@ impl Reader for Scanner {
         }
     }
 
-    fn read_fixed(&mut self, format: FixedPoint, out: &mut [u8]) -> Result<(), Cause> {
-        words::read_fixed(self, format, out)
+    fn read_fixed(&mut self, rounder: &Rounder, out: &mut [u8]) -> Result<(), Cause> {
+        words::read_fixed(self, rounder, out)
     }
 
     fn left(&mut self) -> Result<u64, Cause> {

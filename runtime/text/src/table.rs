@@ -6,11 +6,11 @@ mod rows;
 mod sample;
 mod totals;
 
-use mpcc_abi::{Element, FixedPoint};
+use mpcc_abi::Element;
 
 use crate::error::{Cause, Flaw, Place};
 use crate::unicode::Text;
-use crate::words::{self, Words};
+use crate::words::{self, Rounder, Words};
 use crate::{Format, Layout, Reader, whole};
 use head::Head;
 use rows::Rows;
@@ -138,9 +138,9 @@ impl Reader for Table {
         words::read(self, element, out)
     }
 
-    fn read_fixed(&mut self, format: FixedPoint, out: &mut [u8]) -> Result<(), Cause> {
+    fn read_fixed(&mut self, rounder: &Rounder, out: &mut [u8]) -> Result<(), Cause> {
         self.reads_whole = false;
-        words::read_fixed(self, format, out)
+        words::read_fixed(self, rounder, out)
     }
 
     fn left(&mut self) -> Result<u64, Cause> {

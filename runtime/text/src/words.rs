@@ -1,5 +1,6 @@
 //! Values that are written as words, in plain text or in the cells of a table.
 
+use std::cell::Cell;
 use std::str::FromStr;
 
 use bytemuck::Pod;
@@ -43,12 +44,23 @@ pub(crate) fn read(words: &mut impl Words, element: Element, out: &mut [u8]) -> 
     }
 }
 
-pub(crate) fn read_fixed(words: &mut impl Words, format: FixedPoint, out: &mut [u8]) -> Result<(), Cause> {
-    fill(out, || words.parse(|word| fixed(real(word, Element::Double)?, format)))
+pub(crate) fn read_fixed(words: &mut impl Words, rounder: &Rounder, out: &mut [u8]) -> Result<(), Cause> {
+    fill(out, || words.parse(|word| rounder.round(real(word, Element::Double)?)))
 }
 
-pub(crate) fn fixed(value: f64, format: FixedPoint) -> Result<impl Pod, Flaw> {
-    if format.holds(value) { Ok(format.encode(value)) } else { Err(Flaw::OutsideFixed(format.integer_bits())) }
+/// Makes counts of units of reals.
+pub(crate) struct Rounder {
+    pub format: FixedPoint,
+    /// How many that were not 0 have become 0.
+    pub vanished: Cell<u64>,
+}
+
+impl Rounder {
+    pub fn round(&self, value: f64) -> Result<i64, Flaw> {
+        let count = self.format.encode(value);
+        self.vanished.update(|vanished| vanished + u64::from(count == 0 && value != 0.0));
+        if self.format.holds(value) { Ok(count) } else { Err(Flaw::OutsideFixed(self.format.integer_bits())) }
+    }
 }
 
 fn fill<T: Pod>(out: &mut [u8], mut next: impl FnMut() -> Result<T, Cause>) -> Result<(), Cause> {

@@ -54,6 +54,9 @@ impl Int {
         if yes.is(no) {
             return yes.broadcast(graph, len);
         }
+        if let Some(chosen) = self.real_select(graph, yes, no) {
+            return chosen;
+        }
         if (yes.as_constant(), no.as_constant()) == (Some(1), Some(0)) {
             return self.extend(width, false);
         }

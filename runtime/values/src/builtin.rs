@@ -1,37 +1,15 @@
 //! The functions that are more than one of C's integer operations.
 
-use mpcc_abi::{Binary, Builtin, FixedPoint};
+use mpcc_abi::{Binary, Builtin};
 use mpcc_circuits::Function;
 use mpcc_graph::Graph;
 
 use crate::Int;
-use crate::fixed::Packed;
 
 impl Int {
-    /// A builtin that [accepts](Builtin::accepts) these widths. One that has a single operand ignores `other`.
+    /// A builtin that [accepts](Builtin::accepts) these widths, and is not about fixed point. One that has a single
+    /// operand ignores `other`.
     pub fn builtin(&self, graph: &mut Graph, op: Builtin, parameter: u32, other: &Self, width: u8) -> Self {
-        let format = FixedPoint { fraction: parameter };
-        match op {
-            Builtin::FixedPack => Packed::new(self.clone(), format).into_int(width),
-            Builtin::FixedUnpack => self.unpack(graph, format),
-            Builtin::FixedScale => self.fixed_scale(graph, other, format),
-            Builtin::FixedDiv => self.fixed_divide(graph, other, format),
-            Builtin::FixedSqrt => self.fixed_sqrt(graph, format),
-            Builtin::FixedExp => self.fixed_exp(graph, format),
-            Builtin::FixedLog => self.fixed_log(graph, format),
-            Builtin::FixedTanh => self.fixed_tanh(graph, format),
-            _ => self.builtin_circuit(graph, op, parameter, other, width),
-        }
-    }
-
-    pub(crate) fn builtin_circuit(
-        &self,
-        graph: &mut Graph,
-        op: Builtin,
-        parameter: u32,
-        other: &Self,
-        width: u8,
-    ) -> Self {
         let function = Function::Builtin { op, parameter: parameter as u8, width };
         Self::circuit(graph, function, self.width(), &[self, other], width)
     }

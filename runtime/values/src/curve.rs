@@ -77,6 +77,7 @@ impl Curved {
     /// The words of the checked values: at every party, or only at `to`.
     pub fn reveal(&self, graph: &mut Graph, to: Option<usize>) -> mpcc_protocol::Result<Option<Vec<u64>>> {
         let shares = self.shares(graph);
+        crate::assertion::verify(graph)?;
         graph.reveal_vectors(&shares, self.space, to)
     }
 

@@ -70,7 +70,7 @@ impl Int {
             || match &self.0.kind {
                 Kind::Word(_) | Kind::Words(_) | Kind::Input { .. } => true,
                 Kind::View { parent: source, .. } | Kind::Shifted { source, .. } => source.has_ring(),
-                Kind::Computed | Kind::Extended { .. } | Kind::Packed(_) => false,
+                Kind::Computed | Kind::Extended { .. } | Kind::Real(_) => false,
             }
     }
 
@@ -78,7 +78,7 @@ impl Int {
     pub(crate) fn has_bits(&self) -> bool {
         self.0.forms.bits.get().is_some()
             || match &self.0.kind {
-                Kind::Word(_) | Kind::Words(_) | Kind::Packed(_) => true,
+                Kind::Word(_) | Kind::Words(_) | Kind::Real(_) => true,
                 Kind::View { parent: source, .. } | Kind::Extended { source, .. } | Kind::Shifted { source, .. } => {
                     source.has_bits()
                 }
@@ -199,13 +199,18 @@ impl Int {
             return Some(graph.supplied(SuppliedOp::Unmask(view), &[&tape], self.len()));
         }
         match (&self.0.kind, form) {
-            (Kind::Packed(packed), Form::Bits) => Some(packed.ieee(graph, self.width()).form(graph, Form::Bits)),
+            (Kind::Real(_), Form::Bits) => self.real_bits(graph),
+            // Reading the bits of reals asserts their range, which those outside the view need not have.
+            (Kind::View { parent, .. }, _) if matches!(parent.0.kind, Kind::Real(_)) => {
+                if form == Form::Bits {
+                    self.real_bits(graph)
+                } else {
+                    None
+                }
+            }
             (Kind::View { parent, view }, _) if form != Form::Masked && parent.converts_whole(form, self.len()) => {
                 let whole = parent.form(graph, form);
                 Some(graph.local(LocalOp::View(view.clone()), &[&whole], self.len()))
-            }
-            (Kind::View { parent, view }, Form::Bits) if let Kind::Packed(packed) = &parent.0.kind => {
-                Some(packed.view(graph, view).ieee(graph, self.width()).form(graph, Form::Bits))
             }
             (Kind::Extended { source, signed: false }, Form::Ring | Form::Exact) => {
                 Some(source.form(graph, Form::Exact))

@@ -57,6 +57,9 @@ impl Int {
 
     /// The element of `table` whose bit is set here, or 0 if none is.
     pub fn pick(&self, graph: &mut Graph, table: &Self) -> Self {
+        if let Some(picked) = self.real_pick(graph, table) {
+            return picked;
+        }
         if table.has_bits() && (table.is_public() || !table.has_ring()) {
             let mask = self.extend(table.width(), true);
             return mask.binary(graph, Binary::And, table).reduce(graph, Reduction::Xor, 1);

@@ -9,9 +9,9 @@ use mpcc_graph::{Graph, LocalOp, Node};
 use mpcc_preprocessing::Stock;
 use mpcc_shares::{View, low_bits};
 
-use crate::clear;
-use crate::fixed::Packed;
 use crate::forms::{Form, Forms};
+use crate::real::Held;
+use crate::{assertion, clear};
 
 /// An immutable array of integers of 1 to 64 bits.
 #[derive(Clone)]
@@ -40,7 +40,7 @@ pub(crate) enum Kind {
         tape: Node,
         start: usize,
     },
-    /// The parent is `Computed`, `Packed` or an `Input`.
+    /// The parent is `Computed`, `Real` or an `Input`.
     View {
         parent: Int,
         view: View,
@@ -54,8 +54,8 @@ pub(crate) enum Kind {
         source: Int,
         by: u8,
     },
-    /// The IEEE bits of fixed-point reals.
-    Packed(Box<Packed>),
+    /// Fixed-point reals, or their IEEE bits.
+    Real(Box<Held>),
 }
 
 impl Int {
@@ -108,18 +108,21 @@ impl Int {
         Rc::ptr_eq(&self.0, &other.0)
     }
 
-    /// The checked values: at every party, or only at `to`.
+    /// The checked values: at every party, or only at `to`. All that has been asserted must hold.
     pub fn reveal(&self, graph: &mut Graph, to: Option<usize>) -> mpcc_protocol::Result<Option<Vec<u64>>> {
+        // Making the shares may assert more.
+        let operand = self.operand(graph, Form::Ring);
+        assertion::verify(graph)?;
         match self.words() {
             Some(words) => Ok(to.is_none_or(|party| graph.session().plays(party)).then(|| words.to_vec())),
-            None => {
-                let shares = self.form(graph, Form::Ring);
-                graph.reveal(&shares, self.significant(), to)
-            }
+            None => graph.reveal(&operand, self.significant(), to),
         }
     }
 
     pub fn binary(&self, graph: &mut Graph, op: Binary, other: &Self) -> Self {
+        if let Some(result) = self.real_binary(graph, op, other) {
+            return result;
+        }
         if let (Some(left), Some(right)) = (self.words(), other.words()) {
             let width = self.width();
             let result = if op.is_comparison() { 1 } else { width };
@@ -185,7 +188,7 @@ impl Int {
                 parent.truncate(graph, width).view(graph, view)
             }
             Kind::Shifted { source, by } => source.truncate(graph, width).shift_left(graph, *by),
-            Kind::Computed | Kind::View { .. } | Kind::Packed(_) => {
+            Kind::Computed | Kind::View { .. } | Kind::Real(_) => {
                 let low = Self::new(width, self.len(), bound, Kind::Computed).within(self.possible());
                 if self.has_ring() {
                     low.0.forms.ring.get_or_init(|| self.form(graph, Form::Ring));

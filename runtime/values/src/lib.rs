@@ -10,20 +10,19 @@
 #![forbid(unsafe_code)]
 
 mod arithmetic;
+pub mod assertion;
 mod bitwise;
 mod builtin;
 mod clear;
 mod compare;
 mod curve;
 mod division;
-mod elementary;
-mod fixed;
 mod forms;
 mod index;
 mod int;
 mod linear;
-pub mod overflow;
 mod pick;
+pub mod real;
 mod shape;
 
 pub use curve::Curved;

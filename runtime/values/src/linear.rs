@@ -17,6 +17,9 @@ impl Int {
     pub fn reduce(&self, graph: &mut Graph, op: Reduction, rows: usize) -> Self {
         let mut columns = self.len() / rows;
         if op == Reduction::Sum && columns > 1 && !self.is_public() {
+            if let Some(sums) = self.real_total(graph, rows) {
+                return sums;
+            }
             let shares = self.form(graph, Form::Ring);
             let sums = graph.local(LocalOp::Sum, &[&shares], rows);
             return Self::from_ring(sums, self.width(), self.bound().checked_mul(columns as u64));
@@ -53,6 +56,9 @@ impl Int {
 
     /// The matrix product of operands whose lengths fit the dimensions.
     pub fn product(&self, graph: &mut Graph, other: &Self, dimensions: Dimensions) -> Self {
+        if let Some(product) = self.real_product(graph, other, dimensions) {
+            return product;
+        }
         let (width, len) = (self.width(), dimensions.out_len());
         let bound = self.bound().checked_mul(other.bound()).and_then(|term| term.checked_mul(dimensions.k as u64));
         let product = match (self.words(), other.words()) {

@@ -6,7 +6,6 @@ use mpcc_graph::{Graph, LocalOp, Node};
 use mpcc_shares::View;
 
 use crate::Int;
-use crate::fixed::Packed;
 use crate::forms::Form;
 use crate::int::Kind;
 
@@ -24,7 +23,7 @@ impl Int {
             _ if view.as_range() == Some(0..self.len()) => self.clone(),
             Kind::Word(word) => Self::public(vec![*word; view.len()], self.width()),
             Kind::Words(words) => Self::public(view.gather(words, 0..view.len()), self.width()),
-            Kind::Computed | Kind::Input { .. } | Kind::Packed(_) => of(self, view.clone()),
+            Kind::Computed | Kind::Input { .. } | Kind::Real(_) => of(self, view.clone()),
             Kind::Extended { source, signed } => source.view(graph, view).extend(self.width(), *signed),
             Kind::Shifted { source, by } => source.view(graph, view).shift_left(graph, *by),
             Kind::View { parent, view: first } => match first.then(view) {
@@ -50,8 +49,8 @@ impl Int {
                 let adjacent = tape.is(next_tape) && start + self.len() == *next_start && self.width() == next.width();
                 adjacent.then(|| Self::input((tape.clone(), *start), self.width(), self.len() + next.len()))
             }
-            (Kind::Packed(first), Kind::Packed(second)) if self.width() == next.width() => {
-                Some(first.followed_by(second)?.into_int(self.width()))
+            (Kind::Real(first), Kind::Real(second)) if self.width() == next.width() => {
+                first.followed_by(second, self.width())
             }
             _ => None,
         }
@@ -96,8 +95,8 @@ impl Int {
 
     /// Copies the parts into a value of its own, in a form that they all have if there is one.
     pub(crate) fn join(graph: &mut Graph, parts: &[Self]) -> Self {
-        if let Some(packed) = Packed::join(graph, parts) {
-            return packed.into_int(parts[0].width());
+        if let Some(reals) = Self::real_join(graph, parts) {
+            return reals;
         }
         let in_bits = parts.iter().all(Self::has_bits) && !parts.iter().all(Self::has_ring);
         let nodes: Vec<Node> =

@@ -3,10 +3,11 @@
 mod parties;
 
 use mpcc_abi::Builtin::{self, *};
-use mpcc_abi::FixedPoint;
+use mpcc_abi::{Binary, FixedMode, FixedPoint};
 use mpcc_graph::Graph;
-use mpcc_protocol::Result;
-use mpcc_values::Int;
+use mpcc_protocol::{Error, Result};
+use mpcc_values::real::{Mode, from_bits};
+use mpcc_values::{Int, assertion};
 use parties::{input, reveal};
 use rand::prelude::*;
 
@@ -14,8 +15,31 @@ fn honestly(program: impl Fn(&mut Graph) -> Result<()> + Sync) {
     parties::run(2, |_, _, link| link, |graph, _| program(graph)).into_iter().for_each(Result::unwrap);
 }
 
-fn encode(graph: &mut Graph, format: FixedPoint, reals: &[f64]) -> Int {
-    input(graph, 0, 64, &reals.iter().map(|&real| format.encode(real) as u64).collect::<Vec<_>>())
+fn mode(format: FixedPoint) -> Mode {
+    Mode { fixed: FixedMode { format, is_checked: true }, trial: None }
+}
+
+/// Counts of units from party 0, packed in `width` bits.
+fn packed(graph: &mut Graph, format: FixedPoint, width: u8, counts: impl IntoIterator<Item = i64>) -> Int {
+    let words: Vec<u64> = counts.into_iter().map(|count| count as u64).collect();
+    input(graph, 0, 64, &words).fixed_input(graph, &mode(format), width)
+}
+
+fn call(graph: &mut Graph, format: FixedPoint, op: Builtin, [first, second]: [&Int; 2], width: u8) -> Int {
+    first.fixed_builtin(graph, op, &mode(format), second, width).unwrap()
+}
+
+fn unpack(graph: &mut Graph, format: FixedPoint, bits: &Int) -> Int {
+    call(graph, format, FixedUnpack, [bits; 2], 64)
+}
+
+/// Each real, or `None` where it is lost.
+fn open(graph: &mut Graph, format: FixedPoint, reals: &Int) -> Result<Vec<Option<f64>>> {
+    let is_number = call(graph, format, FixedIsNumber, [reals; 2], 1);
+    let kept = is_number.select(graph, reals, &Int::constant(0, 64));
+    let bits = call(graph, format, FixedPack, [&kept; 2], 64);
+    let numbers = from_bits(&reveal(graph, &bits)?, 64);
+    Ok(reveal(graph, &is_number)?.into_iter().zip(numbers).map(|(bit, real)| (bit == 1).then_some(real)).collect())
 }
 
 /// Reals of the format, of every size and of both signs, with zero and the powers of two among them.
@@ -28,14 +52,13 @@ fn samples(rng: &mut StdRng, format: FixedPoint) -> Vec<f64> {
 }
 
 #[test]
-fn functions_are_as_close_as_the_manual_says() {
+fn results_are_as_close_as_the_manual_says_or_lost_if_out_of_range() {
     type Exact = fn(f64, f64) -> f64;
-    let functions: [(Builtin, Exact); 6] = [
+    let functions: [(Builtin, Exact); 5] = [
         (FixedDiv, |a, b| a / b),
-        (FixedScale, |a, b| a * b),
-        (FixedSqrt, |a, _| a.abs().sqrt()),
+        (FixedSqrt, |a, _| a.sqrt()),
         (FixedExp, |a, _| a.exp()),
-        (FixedLog, |a, _| a.abs().ln()),
+        (FixedLog, |a, _| a.ln()),
         (FixedTanh, |a, _| a.tanh()),
     ];
     honestly(|graph| {
@@ -43,22 +66,30 @@ fn functions_are_as_close_as_the_manual_says() {
         for fraction in [4, 16, 28] {
             let (format, unit) = (FixedPoint { fraction }, 0.5f64.powi(fraction as i32));
             let (left, right) = (samples(&mut rng, format), samples(&mut rng, format));
-            let (a, b) = (encode(graph, format, &left), encode(graph, format, &right));
             let factors: Vec<f64> = right.iter().map(|real| real / 777.0).collect();
             let public = Int::public(factors.iter().map(|factor| factor.to_bits()).collect(), 64);
-            for (op, exact) in functions {
-                let (other, right) = if op == FixedScale { (&public, &factors) } else { (&b, &right) };
-                let result = a.builtin(graph, op, fraction, other, 64);
-                let relative = if op == FixedScale { unit * unit } else { 0.0 }.max(3e-8);
-                for (index, got) in reveal(graph, &result)?.into_iter().enumerate() {
-                    let (got, want) = (got as i64 as f64 * unit, exact(left[index], right[index]));
-                    let is_close = (got - want).abs() <= unit + relative * want.abs().max(1.0);
-                    assert!(
-                        is_close || !format.holds(want),
-                        "{op:?}:{fraction} of {}, {} is {want}, not {got}",
-                        left[index],
-                        right[index]
-                    );
+            let [a, b] =
+                [&left, &right].map(|reals| packed(graph, format, 64, reals.iter().map(|&it| format.encode(it))));
+            let [a, b, public] = [a, b, public].map(|bits| unpack(graph, format, &bits));
+
+            let mut cases: Vec<(Int, &[f64], Exact, [f64; 2])> = vec![
+                (a.binary(graph, Binary::Add, &b), &right, |a, b| a + b, [0.0, 0.0]),
+                (a.binary(graph, Binary::Mul, &b), &right, |a, b| a * b, [0.5, 0.0]),
+                (a.binary(graph, Binary::Mul, &public), &factors, |a, b| a * b, [0.5 + 1.0 / 256.0, 0.0]),
+                (call(graph, format, FixedDiv, [&public, &a], 64), &factors, |a, b| b / a, [1.0, 3e-8]),
+            ];
+            cases.extend(
+                functions.map(|(op, exact)| (call(graph, format, op, [&a, &b], 64), &right[..], exact, [1.0, 3e-8])),
+            );
+            for (case, (result, right, exact, [units, relative])) in cases.into_iter().enumerate() {
+                for ((got, &a), &b) in open(graph, format, &result)?.into_iter().zip(&left).zip(right) {
+                    let want = exact(a, b);
+                    let error = units * unit + (relative + 1e-15) * want.abs().max(1.0);
+                    let is_right = match got {
+                        Some(got) => (got - want).abs() <= error && format.holds(want.abs() - 2.0 * error),
+                        None => !format.holds(want.abs() + error),
+                    };
+                    assert!(is_right, "case {case} with {fraction} bits of {a}, {b} is {want}, not {got:?}");
                 }
             }
         }
@@ -70,20 +101,56 @@ fn functions_are_as_close_as_the_manual_says() {
 fn memory_holds_ieee_bits_and_loses_no_precision() {
     honestly(|graph| {
         let (format, reals) = (FixedPoint::DEFAULT, [-2.5, 1e6 + 1.0 / 1024.0]);
-        let units = encode(graph, format, &reals);
-        let stored = units.builtin(graph, FixedPack, format.fraction, &units, 32);
+        let stored = packed(graph, format, 32, reals.map(|real| format.encode(real)));
         let floats = |reals: &[f64]| reals.iter().map(|&real| (real as f32).to_bits().into()).collect::<Vec<u64>>();
         assert_eq!(reveal(graph, &stored)?, floats(&reals));
 
         let mixed = Int::concat(graph, &[stored.clone(), Int::public(floats(&[3.0]), 32)]);
-        let loaded = mixed.builtin(graph, FixedUnpack, format.fraction, &mixed, 64);
-        assert_eq!(reveal(graph, &loaded)?, [reals[0], reals[1], 3.0].map(|real| format.encode(real) as u64));
+        let loaded = unpack(graph, format, &mixed);
+        assert_eq!(open(graph, format, &loaded)?, [reals[0], reals[1], 3.0].map(Some));
 
         // A word that is no real of the format stays what it is.
-        let punned = Int::concat(graph, &[stored, Int::constant(7, 32)]);
-        assert_eq!(reveal(graph, &punned)?, [floats(&reals), vec![7]].concat());
-        let loaded = punned.builtin(graph, FixedUnpack, format.fraction, &punned, 64);
-        assert_eq!(reveal(graph, &loaded)?, [-2.5, 1e6, 0.0].map(|real| format.encode(real) as u64));
+        let others = [vec![7], floats(&[-2e-5, f64::NEG_INFINITY, f64::NAN])].concat();
+        let punned = Int::concat(graph, &[stored, Int::public(others.clone(), 32)]);
+        assert_eq!(reveal(graph, &punned)?, [floats(&reals), others].concat());
+        let loaded = unpack(graph, format, &punned);
+        let nearest = [Some(-2.5), Some(1e6), Some(0.0), Some(-1.0 / 65536.0), Some(f64::NEG_INFINITY), None];
+        assert_eq!(open(graph, format, &loaded)?, nearest);
         Ok(())
     });
+}
+
+#[test]
+fn an_owner_cannot_input_what_is_out_of_range() {
+    let (format, limit) = (FixedPoint::DEFAULT, 1 << FixedPoint::DEFAULT.unit_bits());
+    for (count, is_allowed) in
+        [(limit - 1, true), (-limit, true), (limit, false), (-limit - 1, false), (i64::MIN, false)]
+    {
+        let program = |graph: &mut Graph, _| {
+            packed(graph, format, 64, [5, count, -5]);
+            let other = input(graph, 1, 32, &[9]);
+            reveal(graph, &other)
+        };
+        for outcome in parties::run(3, |_, _, link| link, program) {
+            // A party may hear of the stop from another before its own check has ended.
+            let status = outcome.map_err(|error| error.status());
+            assert_eq!(status, if is_allowed { Ok(vec![9]) } else { Err(Error::Assertion.status()) }, "{count}");
+        }
+    }
+}
+
+#[test]
+fn what_is_sent_does_not_depend_on_which_assertion_fails() {
+    let costs = [[0, 1, 1], [1, 1, 0], [0, 0, 0]].map(|bits| {
+        let program = |graph: &mut Graph, _| {
+            for bit in bits {
+                let condition = input(graph, 0, 1, &[bit]);
+                assertion::require(graph, &condition);
+            }
+            assert!(matches!(assertion::verify(graph), Err(Error::Assertion)));
+            Ok((graph.session().rounds(), graph.session().bytes_sent()))
+        };
+        parties::run(2, |_, _, link| link, program).remove(0).unwrap()
+    });
+    assert!(costs.iter().all(|cost| *cost == costs[0]), "{costs:?}");
 }

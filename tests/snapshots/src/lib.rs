@@ -78,7 +78,7 @@ fn apply(pass: &str, module: &Module, options: &Options) -> Option<Result<String
         "lower" => mpcc_passes::lower(module, options).map(|_| String::new()),
         "count" => mpcc_passes::count_operations(module, options).map(|counts| counts.to_string()),
         "explain" => {
-            let disclosures = mpcc_passes::disclosures(module);
+            let disclosures = mpcc_passes::disclosures(module, options);
             mpcc_passes::batch(module, options).map(|remarks| mpcc_passes::explanation(&remarks, &disclosures))
         }
         _ => return None,

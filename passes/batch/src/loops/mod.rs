@@ -106,7 +106,7 @@ fn require<'c>(
 
 /// Refuses the instructions that have neither an array form nor a place in the nest's public part.
 fn screen(looped: &Loop<'_>) -> Result<(), Refusal> {
-    let others = || looped.instructions().filter(|instruction| instruction.builtin().is_none());
+    let others = || looped.instructions().filter(|it| it.builtin().is_none() && it.asserted().is_none());
     if let Some(call) = others().find(|&call| call.is_call() && (call.is_private() || !is_pure_call(call))) {
         return Err(Reason::call(call));
     }
@@ -143,7 +143,8 @@ fn check_placement(nest: &Nest<'_, '_>) -> Result<Option<Refusal>, Refusal> {
     let mut conditional = None;
     for &block in &nest.root().blocks {
         let runs_again = nest.levels.iter().any(|level| level.header == block && level.tests_first());
-        let work = block.instructions().into_iter().filter(|value| value.is_private() || value.is(Opcode::Store));
+        let is_work = |it: &Value| it.is_private() || it.is(Opcode::Store) || it.asserted().is_some();
+        let work = block.instructions().into_iter().filter(is_work);
         for instruction in work.filter(|&instruction| nest.level_carrying(instruction).is_none()) {
             if runs_again {
                 return Err(Reason::Shape.at(instruction));

@@ -65,6 +65,7 @@ pub(super) fn emit<'c>(
     let carried = effects.accumulators.iter().filter(|_| slice.is_some()).map(|&(_, end)| end);
     let ends: Vec<_> =
         effects.results.iter().map(|&(_, id)| id).chain(carried).map(|id| (id, emitter.operand(id, &[]))).collect();
+    effects.assertions.iter().for_each(|&(assertion, id)| emitter.assert(assertion, id));
     effects.stores.iter().zip(stored).for_each(|((access, _), handle)| emitter.store(access, handle));
     let mut scalars = HashMap::new();
     for (id, handle) in ends {

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use mpcc_abi::Binary::{And, Or};
 use mpcc_abi::Builtin::{FloatAdd, FloatDiv, FloatMul, FloatSub};
+use mpcc_abi::Reduction;
 use mpcc_ir::{Block, Opcode, Value};
 
 use super::cells::{Cells, Site};
@@ -21,13 +23,17 @@ pub(super) struct Effects<'c> {
     pub results: Vec<(Value<'c>, Id)>,
     /// Each accumulator of the outermost level: the node of its starting value, and that of its final one.
     pub accumulators: Vec<(Id, Id)>,
+    /// The bits that are asserted, each with the first assertion that it comes from.
+    pub assertions: Vec<(Value<'c>, Id)>,
 }
 
 impl<'c> Effects<'c> {
     pub fn of(nest: &mut Nest<'_, 'c>, cells: &Cells<'c>) -> Result<Self, Refusal> {
-        let (graph, values, contents, finals, axes) = Default::default();
+        let (graph, values, contents, finals, axes, carriers, asserted) = Default::default();
         let writes_public = !cells.public_stores().is_empty();
-        let mut run = Run { nest, cells, writes_public, graph, values, contents, finals, axes, carriers: Vec::new() };
+        let mut run = Run { nest, cells, writes_public, graph, values, contents, finals, axes, carriers, asserted };
+        let function = run.nest.root().header.terminator().and_then(Value::function);
+        let is_fixed = |it: Value| it.builtin().is_some_and(|(op, _)| op.is_fixed());
         let mut accumulators = run.level(0)?;
 
         let private = Guard::results(run.nest).into_iter().filter(|value| value.is_private());
@@ -35,12 +41,12 @@ impl<'c> Effects<'c> {
         let mut stores: Vec<_> = run.contents.iter().collect();
         stores.sort_by_key(|(cell, _)| **cell);
         let stores = stores.into_iter().map(|(_, &(id, site))| (site.access.clone(), id)).collect();
-        let mut effects = Self { graph: Graph::default(), stores, results, accumulators: Vec::new() };
+        let assertions = std::mem::take(&mut run.asserted);
+        let mut effects = Self { graph: Graph::default(), stores, results, accumulators: Vec::new(), assertions };
 
         let (prefixes, mut done) = (std::mem::take(&mut run.graph.prefixes), HashMap::new());
         let mut resolve = |graph: &mut Graph<'c>, id| graph.substitute(id, &prefixes, &mut done);
-        let stored = effects.stores.iter_mut().map(|(_, id)| id).chain(effects.results.iter_mut().map(|(_, id)| id));
-        stored.for_each(|id| *id = resolve(&mut run.graph, *id));
+        effects.roots_mut().for_each(|id| *id = resolve(&mut run.graph, *id));
         // An accumulator whose start is needed must pass to the next slice, which may need further starts.
         let nodes = loop {
             let nodes = run.graph.reachable(effects.roots());
@@ -58,8 +64,8 @@ impl<'c> Effects<'c> {
                 return Err(reason.at(run.carriers[bit as usize]));
             }
         }
-        let stored = effects.stores.iter_mut().map(|(_, id)| id).chain(effects.results.iter_mut().map(|(_, id)| id));
-        run.graph.contract(&mut stored.chain(effects.accumulators.iter_mut().map(|(_, id)| id)).collect::<Vec<_>>());
+        run.graph.has_reals = function.is_some_and(|function| function.instructions().into_iter().any(is_fixed));
+        run.graph.contract(&mut effects.roots_mut().collect::<Vec<_>>());
         Ok(Self { graph: run.graph, ..effects })
     }
 
@@ -77,8 +83,13 @@ impl<'c> Effects<'c> {
     }
 
     fn roots(&self) -> impl Iterator<Item = Id> {
-        let stored = self.stores.iter().map(|(_, id)| *id).chain(self.results.iter().map(|(_, id)| *id));
-        stored.chain(self.accumulators.iter().map(|(_, id)| *id))
+        let values = self.results.iter().chain(&self.assertions).map(|(_, id)| *id);
+        self.stores.iter().map(|(_, id)| *id).chain(values).chain(self.accumulators.iter().map(|(_, id)| *id))
+    }
+
+    fn roots_mut(&mut self) -> impl Iterator<Item = &mut Id> {
+        let values = self.results.iter_mut().chain(&mut self.assertions).map(|(_, id)| id);
+        self.stores.iter_mut().map(|(_, id)| id).chain(values).chain(self.accumulators.iter_mut().map(|(_, id)| id))
     }
 }
 
@@ -95,6 +106,8 @@ struct Run<'r, 'f, 'c> {
     axes: HashMap<Value<'c>, Axes>,
     /// The instruction to blame for each [`Op::Carried`].
     carriers: Vec<Value<'c>>,
+    /// Each assertion so far, and its bits for the levels that have not ended.
+    asserted: Vec<(Value<'c>, Id)>,
 }
 
 impl<'r, 'c> Run<'r, '_, 'c> {
@@ -128,6 +141,7 @@ impl<'r, 'c> Run<'r, '_, 'c> {
             }
         }
 
+        let earlier = self.asserted.len();
         for &block in &loops[id].blocks {
             match self.nest.level_of(block) {
                 Some(inner) if inner == level => self.block(block)?,
@@ -149,12 +163,27 @@ impl<'r, 'c> Run<'r, '_, 'c> {
             carried,
             next: self.read(at, site),
         }));
+        // An assertion on what the iterations pass on is one more variable: whether it has held so far.
+        let (own, mut pending) = (variables.len(), Vec::new());
+        for (assertion, holds) in self.asserted.split_off(earlier) {
+            if !self.graph[holds].axes.has(level) {
+                self.asserted.push((assertion, holds));
+            } else if self.graph[holds].carried == 0 {
+                self.asserted
+                    .push((assertion, self.graph.node(Op::Reduce(Reduction::And, Axes::one(level), holds), 1)));
+            } else {
+                let (start, carried) = (self.graph.constant(1, 1), self.carry(assertion, 1, self.graph[holds].axes)?);
+                variables.push(Variable { start, carried, next: self.graph.binary(And, carried, holds) });
+                pending.push(assertion);
+            }
+        }
         // Unrolling the outermost level would leave nothing to batch.
         let count = self.nest.levels[level].count.as_constant().filter(|_| level > 0);
         for (variable, end) in variables.iter().zip(self.graph.solve(level, count, &variables)) {
             self.finals.extend(end.map(|end| ((level, variable.next), end)));
         }
         let mut ends: Vec<_> = variables.iter().map(|it| (it.start, self.after(level, it.next))).collect();
+        self.asserted.extend(pending.into_iter().zip(ends.split_off(own).into_iter().map(|(_, end)| end)));
         for ((at, site, ..), (_, end)) in memory.into_iter().zip(ends.split_off(registers.len())) {
             self.contents.insert(at, (end, site));
         }
@@ -174,6 +203,10 @@ impl<'r, 'c> Run<'r, '_, 'c> {
                     continue;
                 }
                 Some((cell, site)) => self.read(cell, site),
+                None if let Some(condition) = instruction.asserted() => {
+                    self.assert(instruction, condition, block);
+                    continue;
+                }
                 None if !instruction.is_private() || self.nest.level_carrying(instruction).is_some() => continue,
                 None if instruction.is(Opcode::Load) => {
                     let axes = self.axes(instruction.operand(0));
@@ -183,8 +216,21 @@ impl<'r, 'c> Run<'r, '_, 'c> {
                 None => self.operation(instruction),
             };
             self.values.insert(instruction, id);
+            self.graph.note_source(id, instruction);
         }
         Ok(())
+    }
+
+    fn assert(&mut self, assertion: Value<'c>, condition: Value<'c>, block: Block<'c>) {
+        let mut holds = self.node(condition);
+        if !self.nest.always_runs(block) {
+            let runs = self.runs(block);
+            let is_skipped = self.graph.not(runs);
+            holds = self.graph.binary(Or, is_skipped, holds);
+        }
+        if self.asserted.iter().all(|&(_, other)| other != holds) {
+            self.asserted.push((assertion, holds));
+        }
     }
 
     fn write(&mut self, cell: usize, site: &'r Site<'c>, block: Block<'c>) {

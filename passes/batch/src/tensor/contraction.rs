@@ -53,7 +53,7 @@ impl Planner<'_, '_> {
             }
         };
         self.planned.insert(id, planned);
-        planned
+        self.graph.inherit(planned, id)
     }
 
     fn sum(&mut self, axes: Axes, operand: Id, width: u32) -> Id {
@@ -134,8 +134,13 @@ impl Planner<'_, '_> {
                 terms.iter_mut().for_each(|term| term.factors.push(mask));
                 Some(terms).filter(|terms| terms.iter().all(|term| (term.summed & self.graph[mask].axes).is_empty()))
             }
-            // `test ? yes : no` is `no + test × (yes - no)`.
+            // `test ? yes : no` is `no + test × (yes - no)`. A real that has overflowed would not cancel in that.
             Op::Select(test, yes, no) if [test, yes, no].into_iter().all(|operand| smaller(self.graph, operand)) => {
+                if own_width == 64 && self.graph.has_reals {
+                    let otherwise = self.graph.not(test);
+                    let [test, otherwise] = [test, otherwise].map(|bit| self.graph.cast(Cast::ZExt, bit, own_width));
+                    return Some([self.multiply(test, yes, width), self.multiply(otherwise, no, width)].concat());
+                }
                 let (test, change) =
                     (self.graph.cast(Cast::ZExt, test, own_width), self.graph.binary(Binary::Sub, yes, no));
                 Some([self.expand(no, width, in_product), self.multiply(test, change, width)].concat())

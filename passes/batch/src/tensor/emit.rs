@@ -78,6 +78,12 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
         self.calls.store(&self.guard.builder, address, &axes, handle);
     }
 
+    /// Asserts a bit, at the place of the assertion that it stands for.
+    pub fn assert(&mut self, assertion: Value<'c>, id: Id) {
+        let holds = self.operand(id, &[]);
+        self.guard.builder.runtime(Function::Assert, &[holds]).copy_location_from(assertion);
+    }
+
     /// The handle of a node with exactly these axes. Memory is read in that order, so that the runtime sees a view.
     pub(super) fn arrange(&mut self, id: Id, order: &[usize]) -> Value<'c> {
         let key = (id, order.to_vec());
@@ -164,6 +170,9 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
                 array.handle
             }
         };
+        if let (Op::Binary(..) | Op::Builtin(..), Some(&source)) = (&node.op, self.graph.reals.get(&id)) {
+            handle.copy_location_from(source);
+        }
         self.computed.insert(id, Array { handle, order: order.clone() });
         Array { handle, order }
     }

@@ -179,6 +179,10 @@ pub(crate) struct Graph<'c> {
     ids: HashMap<(Op<'c>, u32), Id>,
     /// For solved variables, what they hold when an iteration starts.
     pub prefixes: HashMap<Id, Id>,
+    /// Whether the function computes in fixed point, so that any 64-bit node may be a real.
+    pub has_reals: bool,
+    /// The nodes that are fixed-point reals or come from one, and the instruction that each stands for.
+    reals: HashMap<Id, Value<'c>>,
 }
 
 impl<'c> Graph<'c> {
@@ -201,6 +205,35 @@ impl<'c> Graph<'c> {
             self.nodes.push(Node { op, width, axes, carried });
             Id(self.nodes.len() - 1)
         })
+    }
+
+    /// Notes where a node comes from if it works on fixed point, since `cost` names such lines.
+    pub fn note_source(&mut self, id: Id, instruction: Value<'c>) {
+        let is_real = match self[id].op {
+            Op::Builtin(op, ..) => op.is_fixed(),
+            Op::Binary(_, a, b) => self[a].width == 64 && [a, b].iter().any(|it| self.reals.contains_key(it)),
+            _ => false,
+        };
+        if is_real {
+            self.reals.entry(id).or_insert(instruction);
+        }
+    }
+
+    /// The node that applies a builtin to another, and its parameter.
+    fn builtin_of(&self, op: Builtin, operand: Id) -> Option<(Id, u32)> {
+        let applies = |(at, node): (usize, &Node)| match node.op {
+            Op::Builtin(own, parameter, a, _) if (own, a) == (op, operand) => Some((Id(at), parameter)),
+            _ => None,
+        };
+        self.nodes.iter().enumerate().find_map(applies)
+    }
+
+    /// Lets a node take the place of another.
+    fn inherit(&mut self, new: Id, old: Id) -> Id {
+        if let Some(&source) = self.reals.get(&old) {
+            self.reals.entry(new).or_insert(source);
+        }
+        new
     }
 
     pub fn constant(&mut self, value: i64, width: u32) -> Id {
@@ -235,7 +268,8 @@ impl<'c> Graph<'c> {
             None => {
                 let mut op = self[id].op.clone();
                 op.for_each_operand(|operand| *operand = self.substitute(*operand, replacements, done));
-                self.simplified(op, self[id].width)
+                let new = self.simplified(op, self[id].width);
+                self.inherit(new, id)
             }
         };
         done.insert(id, new);

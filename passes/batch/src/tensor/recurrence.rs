@@ -89,9 +89,15 @@ impl Graph<'_> {
             }
             let (before, total) =
                 (self.node(Op::Scan(op, level, term), width), self.node(Op::Reduce(op, axis, term), width));
-            let before = self.combine(op, start, before);
-            self.prefixes.insert(carried, before);
-            return Some(self.combine(op, start, total));
+            let mut states = [before, total].map(|terms| self.combine(op, start, terms));
+            if let Some(is_number) = self.tested_at_start(op, carried, start)
+                && matches!(self[term].op, Op::Select(..))
+            {
+                // The program may never compare the start, so one that has overflowed must stay.
+                states = states.map(|state| self.select(is_number, state, start));
+            }
+            self.prefixes.insert(carried, states[0]);
+            return Some(states[1]);
         }
         // A fixed-point accumulator that lives in memory.
         if let Op::Builtin(Builtin::FixedPack, fraction, next, _) = self[next].op {
@@ -127,6 +133,16 @@ impl Graph<'_> {
         }
         let [ever, last] = [test, value].map(|payload| self.winner(level, Contest::Set, test, payload));
         Some(self.select(ever, last, start))
+    }
+
+    /// A real that keeps a minimum or a maximum only takes values that it was compared with, which were asserted to be
+    /// numbers. So asserting that of it comes down to its start, and needs no scan. This gives that test.
+    fn tested_at_start(&mut self, op: Reduction, carried: Id, start: Id) -> Option<Id> {
+        let is_extreme = matches!(op, Reduction::SMin | Reduction::SMax);
+        let (test, mode) = self.builtin_of(Builtin::FixedIsNumber, carried).filter(|_| is_extreme)?;
+        let at_start = self.builtin(Builtin::FixedIsNumber, mode, [start; 2], 1);
+        self.prefixes.insert(test, at_start);
+        Some(at_start)
     }
 
     /// The ends of both, if `follower` takes a value whenever a term beats `leader`, which keeps the extreme term.

@@ -1,81 +1,17 @@
 //! Reals in fixed point.
 //!
-//! A product has twice the fraction. Rounding it back is most of its cost, so that waits until something other than a
-//! sum needs the value: a dot product is then a dot product of integers, which batching knows, and one rounding.
+//! The runtime adds and multiplies them exactly, with the operations of integers. Only a factor is rounded first, so a
+//! dot product looks like one of integers, which batching knows, and is rounded once.
+//!
+//! A real that has overflowed does no harm until a decision rests on it. So each comparison and each conversion to an
+//! integer asserts that its operands are numbers, unless the program skips it.
 
-use std::collections::HashSet;
-
-use mpcc_abi::{Builtin, Element, FixedPoint, Function, Outcome, Rounding};
-use mpcc_ir::Opcode::{self, AShr, Add, And, Shl};
-use mpcc_ir::{Predicate, Type, Value};
+use mpcc_abi::{Builtin, Element, FixedMode, Function, Outcome, Rounding};
+use mpcc_ir::{Opcode, Predicate, Type, Value};
 
 use super::operation::{Operation, operands};
 use super::{Form, Values};
-use crate::emit::Emit;
-
-/// How a product is formed.
-enum Product<'c> {
-    /// From both factors in fixed point. It has twice the fraction.
-    Plain(Value<'c>, Value<'c>),
-    /// By a whole constant, which leaves the fraction as it is.
-    Multiple(Value<'c>, i64),
-    /// By a public coefficient, such as a learning rate, which fixed point might hold only a few bits of.
-    Scaled(Value<'c>, Value<'c>),
-}
-
-impl<'c> Product<'c> {
-    fn of(left: Value<'c>, right: Value<'c>) -> Self {
-        let (value, factor) = if left.is_private() { (left, right) } else { (right, left) };
-        match factor.as_real() {
-            Some(whole) if whole as i32 as f64 == whole => Self::Multiple(value, whole as i64),
-            _ if factor.is_private() || is_array_element(factor) => Self::Plain(left, right),
-            _ => Self::Scaled(value, factor),
-        }
-    }
-}
-
-fn is_array_element(value: Value) -> bool {
-    match value.opcode() {
-        Some(Opcode::Load) => {
-            let steps = std::iter::successors(Some(value.operand(0)), |at| at.indexed_type().map(|_| at.operand(0)));
-            let indexes = |at: Value| at.indexed_type().is_some() && at.operands().skip(1).any(|it| !it.is_constant());
-            steps.into_iter().any(indexes)
-        }
-        Some(Opcode::FPExt | Opcode::FPTrunc | Opcode::FNeg | Opcode::SIToFP | Opcode::UIToFP) => {
-            is_array_element(value.operand(0))
-        }
-        _ => false,
-    }
-}
-
-/// The values that have twice the fraction: products, and what adds or passes them on.
-pub fn unrounded<'c>(operations: &[(Value<'c>, Operation)]) -> HashSet<Value<'c>> {
-    let mut found = HashSet::new();
-    loop {
-        let before = found.len();
-        for &(it, operation) in operations {
-            let is_unrounded = match operation {
-                Operation::Square | Operation::MulAdd => true,
-                Operation::Mul => match Product::of(it.operand(0), it.operand(1)) {
-                    Product::Plain(..) => true,
-                    Product::Multiple(value, _) => found.contains(&value),
-                    Product::Scaled(..) => false,
-                },
-                Operation::Add
-                | Operation::Sub
-                | Operation::Negate
-                | Operation::Resize
-                | Operation::Phi
-                | Operation::Copy => it.operands().any(|operand| found.contains(&operand)),
-                _ => false,
-            };
-            found.extend(is_unrounded.then_some(it));
-        }
-        if found.len() == before {
-            return found;
-        }
-    }
-}
+use crate::emit::{Emit, width};
 
 impl<'c> Values<'_, 'c> {
     pub(super) fn translate_fixed(
@@ -83,81 +19,96 @@ impl<'c> Values<'_, 'c> {
         emit: &Emit<'_, 'c>,
         it: Value<'c>,
         operation: Operation,
-        format: FixedPoint,
-    ) -> (Value<'c>, Form) {
-        let (fraction, operands) = (format.fraction, operands(it));
-        let single = Form::Units(fraction);
-        let form = if self.unrounded.contains(&it) { Form::Units(format.doubled().fraction) } else { single };
-        let mut get = |value, form| self.get(value, form, it);
-        let call = |op, operands: &[Value<'c>]| emit.builtin(op, fraction, operands, 64);
-        let scale = |value, factor| call(Builtin::FixedScale, &[value, emit.reinterpret(factor, emit.int(64, 0).ty())]);
-        let double = Type::of(emit.module().get_context().f64_type());
-        let in_double =
-            |real: Value<'c>| if real.ty() == double { real } else { emit.cast(Opcode::FPExt, real, double) };
-
-        let result = match (operation, &operands[..]) {
-            (Operation::Phi, _) => emit.phi(64),
-            (Operation::Mul, &[left, right]) => match Product::of(left, right) {
-                Product::Plain(left, right) => emit.mul(get(left, single), get(right, single)),
-                Product::Multiple(value, whole) => emit.with(Opcode::Mul, get(value, form), whole),
-                Product::Scaled(value, factor) => scale(get(value, single), in_double(factor)),
-            },
-            (Operation::Square, &[value, _]) => emit.mul(get(value, single), get(value, single)),
-            (Operation::MulAdd, &[a, b, c]) => emit.add(emit.mul(get(a, single), get(b, single)), get(c, form)),
-            (Operation::Div, &[left, right]) if !right.is_private() => {
-                scale(get(left, single), emit.binary(Opcode::FDiv, double.real(1.0), in_double(right)))
-            }
-            _ => {
-                let units: Vec<_> = operands.iter().map(|&operand| get(operand, form)).collect();
-                match operation {
-                    Operation::Div => call(Builtin::FixedDiv, &units),
-                    Operation::Sqrt => call(Builtin::FixedSqrt, &units),
-                    Operation::Exp => call(Builtin::FixedExp, &units),
-                    Operation::Log => call(Builtin::FixedLog, &units),
-                    Operation::Tanh => call(Builtin::FixedTanh, &units),
-                    _ => on_integers(emit, it, operation, &units, fraction),
-                }
+        mode: FixedMode,
+    ) -> Value<'c> {
+        if operation == Operation::Phi {
+            return emit.phi(64);
+        }
+        let (given, form, mask) = (operands(it), Form::Fixed(mode.code()), self.mask(it));
+        let by_reciprocal = operation == Operation::Div && !given[1].is_private();
+        let reals: Vec<_> = given[..given.len() - usize::from(by_reciprocal)]
+            .iter()
+            .map(|&operand| self.get(operand, form, it))
+            .collect();
+        let call = |op, operands: &[Value<'c>]| emit.builtin(op, mode.code(), operands, 64);
+        // A public factor is used exactly, and so is a product that is only multiplied by a whole number.
+        let factor = |at: usize, other: usize| match given[at].is_private() {
+            true if !is_multiple(given[at], given[other]) => call(Builtin::FixedFactor, &[reals[at]]),
+            // The integer 0 would make a product 0 even if the other factor is lost.
+            _ if reals[at].is_constant() => call(Builtin::FixedUnpack, &[reals[at]]),
+            _ => reals[at],
+        };
+        let assert_numbers = |reals: &[Value<'c>]| {
+            for &real in reals.iter().filter(|real| mode.is_checked && !is_constant_number(**real)) {
+                let is_number = emit.builtin(Builtin::FixedIsNumber, mode.code(), &[real], 1);
+                emit.assert(
+                    mask.map_or(is_number, |mask| emit.binary(Opcode::Or, emit.with(Opcode::Xor, mask, 1), is_number)),
+                );
             }
         };
-        (result, form)
+        let round = |rounding: Rounding| call(Builtin::FixedRound, &[reals[0], emit.int(64, rounding as i64)]);
+
+        match operation {
+            Operation::Add => emit.add(reals[0], reals[1]),
+            Operation::Sub => emit.sub(reals[0], reals[1]),
+            Operation::Negate => emit.negate(reals[0]),
+            Operation::Mul => emit.mul(factor(0, 1), factor(1, 0)),
+            Operation::Square => emit.mul(factor(0, 0), factor(0, 0)),
+            Operation::MulAdd => emit.add(emit.mul(factor(0, 1), factor(1, 0)), reals[2]),
+            Operation::Div if !by_reciprocal => call(Builtin::FixedDiv, &reals),
+            Operation::Div => {
+                let double = Type::of(emit.module().get_context().f64_type());
+                let divisor =
+                    if given[1].ty() == double { given[1] } else { emit.cast(Opcode::FPExt, given[1], double) };
+                let reciprocal = emit.binary(Opcode::FDiv, double.real(1.0), divisor);
+                emit.mul(factor(0, 0), call(Builtin::FixedUnpack, &[emit.reinterpret(reciprocal, reals[0].ty())]))
+            }
+            Operation::Magnitude => call(Builtin::FixedMagnitude, &reals),
+            Operation::Sqrt => call(Builtin::FixedSqrt, &reals),
+            Operation::Exp => call(Builtin::FixedExp, &reals),
+            Operation::Log => call(Builtin::FixedLog, &reals),
+            Operation::Tanh => call(Builtin::FixedTanh, &reals),
+            Operation::Round(rounding) => round(rounding),
+            Operation::Min | Operation::Max => {
+                assert_numbers(&reals);
+                emit.extreme(
+                    if operation == Operation::Min { Predicate::SLT } else { Predicate::SGT },
+                    reals[0],
+                    reals[1],
+                )
+            }
+            Operation::Compare(outcomes) => {
+                assert_numbers(&reals);
+                compare(emit, outcomes, reals[0], reals[1])
+            }
+            Operation::FromInteger { signed } => {
+                call(if signed { Builtin::FixedFromSigned } else { Builtin::FixedFromUnsigned }, &reals)
+            }
+            Operation::ToInteger { signed, rounding } => {
+                let whole = round(rounding);
+                assert_numbers(&[whole]);
+                let op = if signed { Builtin::FixedToSigned } else { Builtin::FixedToUnsigned };
+                emit.builtin(op, mode.code(), &[whole], width(it))
+            }
+            Operation::Select => emit.select(reals[0], reals[1], reals[2]),
+            Operation::Resize | Operation::Copy => reals[0],
+            _ => unreachable!("{operation:?} is translated elsewhere"),
+        }
     }
 }
 
-/// The operations that are those of the integers.
-fn on_integers<'c>(
-    emit: &Emit<'_, 'c>,
-    it: Value<'c>,
-    operation: Operation,
-    units: &[Value<'c>],
-    fraction: u32,
-) -> Value<'c> {
-    let first = units[0];
-    match operation {
-        Operation::Add => emit.add(first, units[1]),
-        Operation::Sub => emit.sub(first, units[1]),
-        Operation::Negate => emit.negate(first),
-        Operation::Magnitude => emit.magnitude(first),
-        Operation::Min => emit.extreme(Predicate::SLT, first, units[1]),
-        Operation::Max => emit.extreme(Predicate::SGT, first, units[1]),
-        Operation::Compare(outcomes) => compare(emit, outcomes, first, units[1]),
-        Operation::Select => emit.select(first, units[1], units[2]),
-        Operation::Round(rounding) => emit.with(Shl, whole(emit, first, fraction, rounding), fraction.into()),
-        Operation::FromInteger { signed } => emit.with(Opcode::Mul, emit.resize(first, 64, signed), 1 << fraction),
-        Operation::ToInteger { signed, rounding } => {
-            let (width, mut value) = (crate::emit::width(it), whole(emit, first, fraction, rounding));
-            let magnitude_bits = width - u32::from(signed);
-            if magnitude_bits < 63 - fraction {
-                value = emit.extreme(Predicate::SLT, value, emit.int(64, (1 << magnitude_bits) - 1));
-            }
-            if magnitude_bits < 63 - fraction || !signed {
-                value =
-                    emit.extreme(Predicate::SGT, value, emit.int(64, if signed { -1 << magnitude_bits } else { 0 }));
-            }
-            emit.resize(value, width, false)
-        }
-        Operation::Resize | Operation::Copy => first,
-        _ => unreachable!("{operation:?} is translated elsewhere"),
-    }
+fn is_multiple(value: Value, factor: Value) -> bool {
+    let is_product = matches!(Operation::of(value), Some(Operation::Mul | Operation::Square));
+    is_product && factor.as_real().is_some_and(|real| real as i32 as f64 == real)
+}
+
+/// Whether a real in fixed point is a constant, and no NaN.
+fn is_constant_number(real: Value) -> bool {
+    let is_number = |bits: Value| {
+        let real = |word| if width(bits) == 32 { f32::from_bits(word as u32).into() } else { f64::from_bits(word) };
+        bits.as_unsigned().is_some_and(|word| !real(word).is_nan())
+    };
+    real.is_constant() || matches!(real.builtin(), Some((Builtin::FixedUnpack, _))) && is_number(real.operand(0))
 }
 
 fn compare<'c>(emit: &Emit<'_, 'c>, outcomes: u32, left: Value<'c>, right: Value<'c>) -> Value<'c> {
@@ -173,34 +124,12 @@ fn compare<'c>(emit: &Emit<'_, 'c>, outcomes: u32, left: Value<'c>, right: Value
     emit.compare(predicate, left, right)
 }
 
-/// The integer that a real rounds to.
-fn whole<'c>(emit: &Emit<'_, 'c>, units: Value<'c>, fraction: u32, rounding: Rounding) -> Value<'c> {
-    let (one, negative) = (1 << fraction, || emit.resize(emit.is_negative(units), 64, false));
-    let bias = match rounding {
-        Rounding::Down => emit.int(64, 0),
-        Rounding::Up => emit.int(64, one - 1),
-        Rounding::TowardZero => emit.with(Opcode::Mul, negative(), one - 1),
-        Rounding::HalfAway => emit.sub(emit.int(64, one / 2), negative()),
-        Rounding::HalfEven => emit.with(Add, emit.with(And, emit.with(AShr, units, fraction.into()), 1), one / 2 - 1),
-    };
-    emit.with(AShr, emit.add(units, bias), fraction.into())
-}
-
-/// The nearest value with another fraction.
-pub fn rescale<'c>(emit: &Emit<'_, 'c>, units: Value<'c>, from: u32, to: u32) -> Value<'c> {
-    match to.checked_sub(from) {
-        Some(0) => units,
-        Some(more) => emit.with(Opcode::Mul, units, 1 << more),
-        None => emit.with(AShr, emit.with(Add, units, 1 << (from - to - 1)), (from - to).into()),
-    }
-}
-
-/// The owner of a real input rounds it, which costs nothing and finds those that are out of range.
-pub fn redirect_input<'c>(emit: &Emit<'_, 'c>, call: Value<'c>, format: FixedPoint) {
+/// The owner of a real input rounds it, which costs nothing and lets it name those that are out of range.
+pub fn redirect_input<'c>(emit: &Emit<'_, 'c>, call: Value<'c>, mode: FixedMode) {
     let arguments = call.arguments();
     let element = arguments.last().and_then(|code| Element::from_code(code.as_unsigned()? as u32));
     if call.runtime_call() == Some(Function::Input) && matches!(element, Some(Element::Float | Element::Double)) {
-        emit.runtime(Function::InputFixed, &[&arguments[..], &[emit.int(32, format.fraction.into())]].concat());
+        emit.runtime(Function::InputFixed, &[&arguments[..], &[emit.int(32, mode.code().into())]].concat());
         call.erase();
     }
 }

@@ -7,32 +7,32 @@ mod fixed;
 mod ieee;
 mod operation;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use inkwell::module::Module;
-use mpcc_abi::{Builtin, FixedPoint};
+use mpcc_abi::{Builtin, FixedMode};
 use mpcc_ir::{Block, Diagnostic, Loops, Mark, ModuleExt, Opcode, Value};
 
 use self::operation::Operation;
 use crate::emit::Emit;
-use crate::{Reals, in_order, library_name, unsupported};
+use crate::{in_order, library_name, unsupported};
 
 /// What an integer that stands for a real holds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Form {
     Bits,
-    /// Fixed point with this many bits of fraction.
-    Units(u32),
+    /// A real of the runtime's [fixed point](Builtin), in the mode with this code.
+    Fixed(u32),
 }
 
-pub fn rewrite<'c>(module: &Module<'c>, function: Value<'c>, reals: Reals) -> Vec<Diagnostic> {
+pub fn rewrite<'c>(module: &Module<'c>, function: Value<'c>, fixed: Option<FixedMode>) -> Vec<Diagnostic> {
+    let masks = take_masks(function);
     let instructions = in_order(function);
     let operation =
         |&it: &Value<'c>| Some((it, Operation::of(it).filter(|_| it.is_private() && !it.has_mark(Mark::Bytes))?));
     let operations: Vec<_> = instructions.iter().filter_map(operation).collect();
-    let unrounded = if reals == Reals::Ieee { HashSet::new() } else { fixed::unrounded(&operations) };
-    let (forms, converted) = Default::default();
-    let mut values = Values { module, loops: Loops::of(function), reals, unrounded, forms, converted };
+    let (replaced, forms, converted) = Default::default();
+    let mut values = Values { module, loops: Loops::of(function), fixed, masks, replaced, forms, converted };
 
     let (mut errors, mut pending) = (Vec::new(), operations.iter().peekable());
     for it in instructions {
@@ -53,14 +53,27 @@ pub fn rewrite<'c>(module: &Module<'c>, function: Value<'c>, reals: Reals) -> Ve
     errors
 }
 
+/// Removes the notes that say under which mask an instruction runs, and gives the mask of each.
+fn take_masks(function: Value) -> HashMap<Value, Value> {
+    let mut masks = HashMap::new();
+    for (note, [real, mask]) in function.instructions().into_iter().filter_map(|it| Some((it, it.as_masked()?))) {
+        masks.extend(note.users().into_iter().map(|user| (user, mask)));
+        note.replace_uses_with(real);
+        note.erase();
+    }
+    masks
+}
+
 /// The integers that stand for the reals of one function.
 struct Values<'m, 'c> {
     module: &'m Module<'c>,
     loops: Loops<'c>,
-    reals: Reals,
-    /// The fixed-point values that have twice the fraction.
-    unrounded: HashSet<Value<'c>>,
-    /// What each instruction became.
+    fixed: Option<FixedMode>,
+    /// For an instruction that the program may skip, the bit that says that it does not.
+    masks: HashMap<Value<'c>, Value<'c>>,
+    /// What stands for each instruction that gave no real.
+    replaced: HashMap<Value<'c>, Value<'c>>,
+    /// What each instruction that gave one became.
     forms: HashMap<Value<'c>, (Value<'c>, Form)>,
     /// The other forms, by the block that they were made for and whether they come at its end.
     converted: HashMap<(Value<'c>, Form, Option<Block<'c>>, bool), Value<'c>>,
@@ -69,22 +82,38 @@ struct Values<'m, 'c> {
 impl<'c> Values<'_, 'c> {
     fn translate(&mut self, it: Value<'c>, operation: Operation) -> Option<()> {
         let emit = Emit::before(self.module, it);
-        let (result, form) = match (operation, self.reals) {
+        let (result, form) = match (operation, self.fixed) {
             (Operation::Load, _) => (emit.load_instead(it, real_width(it), 0), Form::Bits),
-            (Operation::Phi, Reals::Ieee) => (emit.phi(real_width(it)), Form::Bits),
-            (Operation::Bits | Operation::CopySign | Operation::Classify(_), _) | (_, Reals::Ieee) => {
-                let bits: Vec<_> =
-                    operation::operands(it).into_iter().map(|real| self.get(real, Form::Bits, it)).collect();
+            (Operation::Phi, None) => (emit.phi(real_width(it)), Form::Bits),
+            (Operation::Bits | Operation::CopySign | Operation::Classify(_), _) | (_, None) => {
+                let bits: Vec<_> = operation::operands(it).into_iter().map(|real| self.bits(&emit, real, it)).collect();
                 (ieee::translate(&emit, it, operation, &bits)?, Form::Bits)
             }
-            (_, Reals::Fixed(format)) => self.translate_fixed(&emit, it, operation, format),
+            (_, Some(mode)) => (self.translate_fixed(&emit, it, operation, mode), Form::Fixed(mode.code())),
         };
         if it.ty().real_width().is_some() {
             self.forms.insert(it, (result, form));
         } else {
             it.replace_uses_with(result);
+            // It may be the mask of later instructions.
+            self.replaced.insert(it, result);
         }
         Some(())
+    }
+
+    fn mask(&self, instruction: Value<'c>) -> Option<Value<'c>> {
+        self.masks.get(&instruction).map(|mask| *self.replaced.get(mask).unwrap_or(mask))
+    }
+
+    /// The bits of an operand. Reading those of a fixed-point real asserts its range, so a skipped one counts as 0.
+    fn bits(&mut self, emit: &Emit<'_, 'c>, real: Value<'c>, user: Value<'c>) -> Value<'c> {
+        match (self.forms.get(&real), self.mask(user)) {
+            (Some(&(fixed, Form::Fixed(mode))), Some(mask)) => {
+                let kept = emit.select(mask, fixed, emit.int(64, 0));
+                emit.builtin(Builtin::FixedPack, mode, &[kept], real_width(real))
+            }
+            _ => self.get(real, Form::Bits, user),
+        }
     }
 
     fn fill(&mut self, phi: Value<'c>) {
@@ -105,8 +134,8 @@ impl<'c> Values<'_, 'c> {
                 it.set_operand(index, emit.reinterpret(self.get(operand, Form::Bits, it), operand.ty()));
             }
         }
-        if let Reals::Fixed(format) = self.reals {
-            fixed::redirect_input(&emit, it, format);
+        if let Some(mode) = self.fixed {
+            fixed::redirect_input(&emit, it, mode);
         }
     }
 
@@ -131,12 +160,12 @@ impl<'c> Values<'_, 'c> {
             }
             None => (emit.reinterpret(value, self.module.int_type(width)), Form::Bits),
         };
-        let result = match (given, form, value.as_real()) {
-            (Form::Bits, Form::Bits, _) => source,
-            (_, Form::Units(fraction), Some(constant)) => emit.int(64, FixedPoint { fraction }.encode(constant)),
-            (Form::Units(from), Form::Units(to), _) => fixed::rescale(&emit, source, from, to),
-            (Form::Units(fraction), ..) => emit.builtin(Builtin::FixedPack, fraction, &[source], width),
-            (_, Form::Units(fraction), _) => emit.builtin(Builtin::FixedUnpack, fraction, &[source], 64),
+        let result = match (given, form) {
+            (Form::Bits, Form::Bits) | (Form::Fixed(_), Form::Fixed(_)) => source,
+            // Batching looks for this constant.
+            (_, Form::Fixed(_)) if value.as_real().is_some_and(|real| real.to_bits() == 0) => emit.int(64, 0),
+            (_, Form::Fixed(mode)) => emit.builtin(Builtin::FixedUnpack, mode, &[source], 64),
+            (Form::Fixed(mode), _) => emit.builtin(Builtin::FixedPack, mode, &[source], width),
         };
         self.converted.insert(key, result);
         result

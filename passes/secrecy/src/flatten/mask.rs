@@ -35,6 +35,30 @@ fn is_masked_store(store: Value) -> bool {
     value.has_mark(tags::BLEND) && value.users().len() == 1 && value.operand(2).address() == store.address()
 }
 
+/// Whether an instruction is an assertion, or may become one: fixed point asserts that a real is in range before it
+/// decides anything by it or reads its bits.
+pub fn may_assert(instruction: Value) -> bool {
+    let takes_reals =
+        matches!(instruction.opcode(), Some(Opcode::FCmp | Opcode::FPToSI | Opcode::FPToUI | Opcode::BitCast))
+            || Model::of_call(instruction) == Some(Model::Pure);
+    instruction.asserted().is_some() || takes_reals && instruction.operand(0).ty().real_width().is_some()
+}
+
+/// Lets such an instruction pass where the mask is false.
+pub fn mask_assertion<'c>(module: &Module<'c>, instruction: Value<'c>, mask: Value<'c>) {
+    let (builder, operand) = (Builder::before(module, instruction), instruction.operand(0));
+    if instruction.asserted().is_some() {
+        let is_skipped = builder.binary(Opcode::Xor, mask, builder.int(1, 1));
+        return instruction.set_operand(0, builder.binary(Opcode::Or, is_skipped, operand));
+    }
+    let [real, mask] =
+        operand.as_masked().map_or([operand, mask], |[real, inner]| [real, builder.binary(Opcode::And, mask, inner)]);
+    instruction.set_operand(0, builder.masked(real, mask));
+    if operand.as_masked().is_some() && !operand.is_used() {
+        operand.erase();
+    }
+}
+
 /// Notes that an instruction may now run on values that the program never gives it.
 pub fn speculate(instruction: Value) {
     use Opcode::*;

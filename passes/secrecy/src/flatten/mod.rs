@@ -164,9 +164,13 @@ impl<'c> Flattening<'_, 'c> {
         let mut slots = Vec::new();
         for (branch, region, plan, writes) in ready {
             region.skipped().for_each(|(instruction, _)| mask::speculate(instruction));
+            let assertions: Vec<_> = region.skipped().map(|(it, _)| it).filter(|&it| mask::may_assert(it)).collect();
             let rewired = rewire::rewire(self.module, &graph, &region, &plan, branch);
             for (write, block) in writes.into_iter().filter_map(|write| Some((write, write.block()?))) {
                 mask::mask_write(self.module, self.layout, write, rewired.masks[plan.unit_of[&block]]);
+            }
+            for (assertion, block) in assertions.into_iter().filter_map(|it| Some((it, it.block()?))) {
+                mask::mask_assertion(self.module, assertion, rewired.masks[plan.unit_of[&block]]);
             }
             slots.extend(rewired.slots);
         }

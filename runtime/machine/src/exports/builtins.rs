@@ -1,10 +1,10 @@
 //! Reals, counts of bits, and the functions of `<string.h>` that compute.
 
-use mpcc_abi::{Builtin, FixedPoint};
-use mpcc_values::{Int, overflow};
+use mpcc_abi::{Builtin, FixedMode};
+use mpcc_values::Int;
 
 use super::handle::Handle;
-use super::values::{broadcast_together, compute};
+use super::values::broadcast_together;
 use super::{known, width};
 use crate::Machine;
 use crate::failure::require;
@@ -13,14 +13,16 @@ use crate::memory::{Address, Kind, Strided, Value};
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_builtin(op: u32, first: Handle, second: Handle, bits: u32, parameter: u32) -> Handle {
-    compute(|graph| {
+    let result = with(|machine| {
         let (op, first, second, width) = (known(Builtin::from_code(op))?, first.int()?, second.int()?, width(bits)?);
         require(first.width() == second.width() && broadcast_together(&[&first, &second]))?;
         require(op.accepts(first.width(), width, parameter))?;
-        let result = first.builtin(graph, op, parameter, &second, width);
-        overflow::builtin(graph, op, FixedPoint { fraction: parameter }, &first, &second);
-        Ok(result)
-    })
+        match FixedMode::from_code(parameter).filter(|_| op.is_fixed()).map(|mode| machine.reals(mode)) {
+            Some(mode) => known(first.fixed_builtin(&mut machine.graph, op, &mode, &second, width)),
+            None => Ok(first.builtin(&mut machine.graph, op, parameter, &second, width)),
+        }
+    });
+    result.into()
 }
 
 #[unsafe(no_mangle)]

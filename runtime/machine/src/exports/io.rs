@@ -1,10 +1,10 @@
 //! What `<mpcc.h>` calls.
 
-use mpcc_abi::{Element, FixedPoint};
+use mpcc_abi::{Element, FixedMode};
 
 use super::handle::Handle;
 use super::known;
-use crate::failure::Result;
+use crate::failure::{Result, require};
 use crate::installed::with;
 use crate::io::Array;
 use crate::memory::Address;
@@ -29,8 +29,8 @@ extern "C" fn mpcc_rt_input(party: i32, to: Address, count: usize, element: u32)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_input_fixed(party: i32, to: Address, count: usize, element: u32, fraction: u32) {
-    with(|machine| machine.input_fixed(party, array(to, count, element)?, FixedPoint { fraction }));
+extern "C" fn mpcc_rt_input_fixed(party: i32, to: Address, count: usize, element: u32, mode: u32) {
+    with(|machine| machine.input_fixed(party, array(to, count, element)?, known(FixedMode::from_code(mode))?));
 }
 
 #[unsafe(no_mangle)]
@@ -55,5 +55,13 @@ extern "C" fn mpcc_rt_reveal_array(to: Address, from: Address, count: usize, ele
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_reveal(value: Handle) -> u64 {
-    with(|machine| known(value.int()?.reveal(&mut machine.graph, None)?.and_then(|words| words.first().copied())))
+    with(|machine| machine.reveal(&*value.int()?))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mpcc_rt_assert(conditions: Handle) {
+    with(|machine| {
+        let conditions = conditions.int()?;
+        require(conditions.width() == 1).map(|()| machine.assert(&conditions))
+    });
 }

@@ -3,7 +3,7 @@
 use mpcc_abi::{Axis, Binary, Cast, Reduction};
 use mpcc_graph::Graph;
 use mpcc_shares::{Dimensions, View};
-use mpcc_values::{Int, overflow};
+use mpcc_values::Int;
 
 use super::handle::Handle;
 use super::{counts_and_strides, known, list, width};
@@ -35,9 +35,7 @@ fn product(left: &Handle, right: &Handle, dimensions: impl FnOnce(&Int) -> Resul
         if out_len > MAX_ELEMENTS {
             return Err(Cause::TooLarge);
         }
-        let product = left.product(graph, &right, dimensions);
-        overflow::product(graph, &left, &right, dimensions);
-        Ok(product)
+        Ok(left.product(graph, &right, dimensions))
     })
 }
 
@@ -51,10 +49,7 @@ extern "C" fn mpcc_rt_binary(op: u32, left: Handle, right: Handle) -> Handle {
     compute(|graph| {
         let (left, right) = (left.int()?, right.int()?);
         require(left.width() == right.width() && broadcast_together(&[&left, &right]))?;
-        let op = known(Binary::from_code(op))?;
-        let result = left.binary(graph, op, &right);
-        overflow::binary(graph, op, &left, &right);
-        Ok(result)
+        Ok(left.binary(graph, known(Binary::from_code(op))?, &right))
     })
 }
 
@@ -100,11 +95,7 @@ extern "C" fn mpcc_rt_reduce(op: u32, value: Handle, rows: usize) -> Handle {
     compute(|graph| {
         let (value, op) = (value.int()?, known(Reduction::from_code(op))?);
         columns(&value, rows)?;
-        let result = value.reduce(graph, op, rows);
-        if op == Reduction::Sum {
-            overflow::sum(graph, &value, rows);
-        }
-        Ok(result)
+        Ok(value.reduce(graph, op, rows))
     })
 }
 

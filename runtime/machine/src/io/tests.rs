@@ -27,6 +27,8 @@ fn receive(element: Element, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
             inputs: vec![None, None],
             input_time: Duration::ZERO,
             results: None,
+            tested: Default::default(),
+            trial: None,
         };
         let at = machine.memory.allocate(element.size(), 0);
         machine.input_public(1, Array { at, count: 1, element }).map(|()| at.read(element.size()))

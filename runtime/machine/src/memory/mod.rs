@@ -89,8 +89,12 @@ impl Memory {
     }
 
     /// The same for integers that have just been input.
-    pub fn store_input(&mut self, graph: &mut Graph, to: Address, inputs: Int) {
+    pub fn store_input(&mut self, graph: &mut Graph, to: Address, inputs: Int) -> Result<()> {
+        if inputs.words().is_some() {
+            return self.store(graph, to, Value::Int(inputs));
+        }
         self.runs.put_input(graph, to.get(), inputs);
+        Ok(())
     }
 
     /// Whether these bytes hold nothing private.

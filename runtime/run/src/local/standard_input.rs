@@ -1,5 +1,6 @@
 //! Gives the one standard input of `local` to its many parties.
 
+use std::ffi::OsStr;
 use std::io::{self, PipeWriter, Read, Write};
 use std::process::Stdio;
 use std::thread;
@@ -20,13 +21,23 @@ pub fn share(local: &Local, object: &[u8]) -> Result<Vec<Stdio>, Stop> {
     let parties = 0..local.inputs.len();
     let only =
         |reader| parties.clone().map(|party| if party == reader { Stdio::inherit() } else { Stdio::null() }).collect();
-    let mut takers = parties.clone().filter(|&party| PATHS.iter().any(|path| local.inputs[party] == *path));
+    let mut takers = parties.clone().filter(|&party| is_named(&local.inputs[party]));
     match (takers.next(), takers.next()) {
         (Some(_), Some(_)) => Err(Stop::usage("only one party's input file can be standard input")),
         (Some(party), None) => Ok(only(party)),
-        _ if READERS.iter().all(|name| memchr::memmem::find(object, name.as_bytes()).is_none()) => Ok(only(local.show)),
+        _ if !is_read(object) => Ok(only(local.show)),
         _ => copies(parties.len()).map_err(Stop::cannot("copy standard input")),
     }
+}
+
+/// Whether an input file is standard input.
+pub fn is_named(path: &OsStr) -> bool {
+    PATHS.iter().any(|name| path == *name)
+}
+
+/// Whether a program may read standard input.
+pub fn is_read(object: &[u8]) -> bool {
+    READERS.iter().any(|name| memchr::memmem::find(object, name.as_bytes()).is_some())
 }
 
 fn copies(count: usize) -> io::Result<Vec<Stdio>> {

@@ -5,11 +5,12 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use mpcc_abi::{Binary, Status};
+use mpcc_abi::{Binary, Builtin, FixedMode, FixedPoint, Status};
 use mpcc_graph::{Graph, Space};
 use mpcc_net::{Link, LinkError, Receiver};
 use mpcc_protocol::Result;
 use mpcc_values::Curved;
+use mpcc_values::real::Mode;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -19,13 +20,23 @@ use super::{everything, tap};
 type Program = fn(&mut Graph, usize) -> Result<Vec<u64>>;
 
 /// Between them they send every kind of message. Party 0 has the only inputs, since any input is a valid one.
-const PROGRAMS: [Program; 4] = [everything, outputs, scalars, points];
+const PROGRAMS: [Program; 5] = [everything, outputs, scalars, points, reals];
 
 fn outputs(graph: &mut Graph, party: usize) -> Result<Vec<u64>> {
     let (x, mut public) = (input(graph, 0, 32, &[3, 4]), [if party == 0 { 42 } else { 0 }]);
     graph.publish(0, 0, &mut public)?;
     let squares = x.binary(graph, Binary::Mul, &x);
     Ok(squares.reveal(graph, Some(0))?.into_iter().flatten().chain([public[0].into()]).collect())
+}
+
+/// Splits, rounding, tests of ranges, and the bit that says whether assertions hold.
+fn reals(graph: &mut Graph, _: usize) -> Result<Vec<u64>> {
+    let mode = Mode { fixed: FixedMode { format: FixedPoint::DEFAULT, is_checked: true }, trial: None };
+    let stored = input(graph, 0, 64, &[3 << 20]).fixed_input(graph, &mode, 32);
+    let x = stored.fixed_builtin(graph, Builtin::FixedUnpack, &mode, &stored, 64).unwrap();
+    let square = x.binary(graph, Binary::Mul, &x);
+    let bits = square.fixed_builtin(graph, Builtin::FixedPack, &mode, &square, 32).unwrap();
+    reveal(graph, &bits)
 }
 
 fn scalars(graph: &mut Graph, _: usize) -> Result<Vec<u64>> {

@@ -1,0 +1,47 @@
+//! Conditions that must hold before anything more is revealed.
+//!
+//! They wait in the graph as bits. Their AND is opened like any other value, and is checked before it is believed, so
+//! the parties learn that one bit and a cheater can neither turn it nor make it tell more.
+
+use mpcc_abi::Reduction;
+use mpcc_graph::{Graph, Node};
+use mpcc_protocol::{Error, Result};
+
+use crate::Int;
+use crate::forms::Form;
+
+/// Asserts every bit of an array.
+pub fn require(graph: &mut Graph, conditions: &Int) {
+    let node = match conditions.words() {
+        Some(words) if words.contains(&0) => Node::public(&[0]),
+        Some(_) => return,
+        None => conditions.form(graph, Form::Bits),
+    };
+    if graph.assertions.last().is_none_or(|last| !last.is(&node)) {
+        graph.assertions.push(node);
+    }
+}
+
+/// Leaves one bit in place of all, so that the others need not be kept.
+pub fn condense(graph: &mut Graph) {
+    if let Some(all) = take(graph) {
+        require(graph, &all);
+    }
+}
+
+/// Fails unless all that was asserted holds. A rehearsal pays for that, and goes on in any case.
+pub fn verify(graph: &mut Graph) -> Result<()> {
+    let Some(all) = take(graph) else { return Ok(()) };
+    let shares = all.form(graph, Form::Ring);
+    let holds = graph.reveal(&shares, 1, None)? == Some(vec![1]);
+    if holds || graph.is_rehearsal() { Ok(()) } else { Err(Error::Assertion) }
+}
+
+fn take(graph: &mut Graph) -> Option<Int> {
+    let bits = |node: Node| match node.words() {
+        Some(words) => Int::public(words.to_vec(), 1),
+        None => Int::from_bits(node, 1),
+    };
+    let parts: Vec<Int> = std::mem::take(&mut graph.assertions).into_iter().map(bits).collect();
+    (!parts.is_empty()).then(|| Int::join(graph, &parts).reduce(graph, Reduction::And, 1))
+}

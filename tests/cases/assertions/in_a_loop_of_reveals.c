@@ -1,0 +1,13 @@
+// Reveals do not leave a loop ahead of its assertions.
+// flags:
+// party 0: 1 2 3 4 5 -6 7 8
+// status: 70
+// message: an mpcc_assert has failed
+#include <mpcc.h>
+#include <stdio.h>
+
+int main(void) {
+    int x[8];
+    mpcc_input(0, x, 8);
+    for (int i = 5; i < 8; i++) mpcc_assert(x[i] > 0), printf("%d\n", mpcc_reveal(x[i]));
+}
