@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex};
 
 use mpcc_abi::{Binary, Cast, Status};
 use mpcc_curve::{Fq, G1Affine, Point};
-use mpcc_graph::{Graph, Space};
+use mpcc_graph::{Graph, JointOp, LocalOp, Node, Space};
 use mpcc_net::{Link, LinkError, Sender};
 use mpcc_protocol::{Error, Result};
 use mpcc_shares::Dimensions;
-use mpcc_values::{Curved, Int};
+use mpcc_values::{Curved, Int, assertion};
 use parties::{End, input, reveal};
 
 /// Shows what is sent, with its offset in the stream, to a function that may change it.
@@ -317,6 +317,49 @@ fn no_byte_that_a_cheater_changes_gives_a_wrong_value() {
         }
         // A change to the top bits of a ring share changes no value, and the weights of the check may erase it.
         assert!(unnoticed <= 5, "{unnoticed} changes went unnoticed");
+    }
+}
+
+#[test]
+fn no_byte_that_a_cheater_changes_makes_a_false_assertion_hold() {
+    let holds = |graph: &mut Graph, _| {
+        let is_small = input(graph, 0, 8, &[1, 200, 3]).binary(graph, Binary::Ult, &Int::constant(100, 8));
+        assertion::require(graph, &is_small);
+        match assertion::verify(graph) {
+            Err(Error::Assertion) => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
+    };
+    let to_first = |from, to| (from, to) == TO_FIRST;
+    let passed = Mutex::new(Vec::new());
+    let program =
+        |graph: &mut Graph, party| holds(graph, party).inspect(|&it| passed.lock().unwrap().push((party, it)));
+    let sent = record(2, to_first, program).len() - FINISHED;
+    let caught = (0..sent).filter(|&at| parties::run(2, flip(at, to_first), program)[0].is_err()).count();
+    assert!(caught + 5 >= sent && !passed.lock().unwrap().contains(&(0, true)), "{caught} of {sent}");
+}
+
+/// Shares are wider than values. Without a blind, the spare bits of an opening would show what the sum carried.
+#[test]
+fn the_spare_bits_of_an_opening_are_random() {
+    for shift in [None, Some(JointOp::ShiftRight { by: 16, is_exact: false })] {
+        let program = |graph: &mut Graph, _| {
+            let zero = graph.local(LocalOp::Share, &[&Node::public(&[0])], 1);
+            let value = shift.map_or(zero.clone(), |op| graph.joint(op, &[&zero], 1));
+            graph.reveal(&value, 64, None)
+        };
+        let shares = Arc::new(Mutex::new(Vec::new()));
+        let wire = |from, to, link| match (from, to, shares.clone()) {
+            (End::Party(_), End::Party(_), shares) => tap(link, move |offset, bytes| {
+                if offset == FIRST_INPUT {
+                    shares.lock().unwrap().push(u128::from_le_bytes(bytes[..16].try_into().unwrap()));
+                }
+            }),
+            _ => link,
+        };
+        assert!(parties::run(2, wire, program).iter().all(Result::is_ok));
+        let [first, second] = shares.lock().unwrap()[..] else { panic!("each party sends one share") };
+        assert!(first.wrapping_add(second) >> 64 > 1 << 16, "with a shift: {}", shift.is_some());
     }
 }
 
