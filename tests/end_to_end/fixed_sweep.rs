@@ -140,7 +140,7 @@ impl Model {
     /// A result of the program. `f64` has errors of its own, at most 2^-50 of `size`.
     fn note(&mut self, exact: f64, error: f64, size: f64, is_public: bool) -> Value {
         let error = if is_public { 0.0 } else { error + size.abs() * 2f64.powi(-50) };
-        self.may_stop |= !(exact.abs() + error + self.unit < self.limit);
+        self.may_stop |= (exact + error).is_nan() || exact.abs() + error + self.unit >= self.limit;
         Value { exact, error, is_public }
     }
 
@@ -206,7 +206,7 @@ impl Model {
                     "tanh" => self.function(a, f64::tanh),
                     "floor" => self.function(a, f64::floor),
                     // Converting what is out of range of `long` is undefined.
-                    _ if !(a.exact.abs() < 9e18) => return None,
+                    _ if a.exact.is_nan() || a.exact.abs() > 9e18 => return None,
                     _ => self.function(a, f64::trunc),
                 }
             }

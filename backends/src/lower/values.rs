@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use inkwell::module::Module;
-use mpcc_abi::{Cast, Function, REVEAL_PREFIX};
+use mpcc_abi::{ASSERT_FUNCTION, Cast, Function, REVEAL_PREFIX};
 use mpcc_ir::{Bridge, Builder, Cfg, Diagnostic, Indexed, Layout, Mark, Opcode, Type, Value};
 
 use super::{Signatures, after, unsupported};
@@ -199,8 +199,11 @@ impl<'c> Lowering<'_, '_, 'c> {
     }
 
     fn reveal(&self, call: Value<'c>, value: Value<'c>) -> Option<Lowered<'c>> {
-        let Some(&handle) = self.handles.get(&value) else { return Some(self.public_result(call, value)) };
-        let width = scalar_width(call.ty())?;
+        // Even a public value waits for the assertions.
+        if !self.is_private(value) && self.builder.module().get_function(ASSERT_FUNCTION).is_none() {
+            return Some(self.public_result(call, value));
+        }
+        let (handle, width) = (self.handle(value), scalar_width(call.ty())?);
         let bits = self.builder.resize(self.builder.runtime(Function::Reveal, &[handle]), width, false);
         Some(self.public_result(call, self.builder.cast(Opcode::BitCast, bits, call.ty())))
     }

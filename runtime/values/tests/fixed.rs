@@ -114,7 +114,7 @@ fn memory_holds_ieee_bits_and_loses_no_precision() {
         let punned = Int::concat(graph, &[stored, Int::public(others.clone(), 32)]);
         assert_eq!(reveal(graph, &punned)?, [floats(&reals), others].concat());
         let loaded = unpack(graph, format, &punned);
-        let nearest = [Some(-2.5), Some(1e6), Some(0.0), Some(-1.0 / 65536.0), Some(f64::NEG_INFINITY), None];
+        let nearest = [Some(reals[0]), Some(reals[1]), Some(0.0), Some(-1.0 / 65536.0), Some(f64::NEG_INFINITY), None];
         assert_eq!(open(graph, format, &loaded)?, nearest);
         Ok(())
     });

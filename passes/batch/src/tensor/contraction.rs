@@ -61,7 +61,11 @@ impl Planner<'_, '_> {
         for term in self.expand(operand, width, false) {
             let mut term = self.summed_again(term, axes, width);
             term.factors.sort();
-            match terms.iter_mut().find(|other| (other.summed, &other.factors) == (term.summed, &term.factors)) {
+            // A real that has overflowed does not cancel.
+            let may_join = |other: &Term| !self.graph.has_reals || (other.coefficient < 0) == (term.coefficient < 0);
+            let is_like =
+                |other: &&mut Term| (other.summed, &other.factors) == (term.summed, &term.factors) && may_join(other);
+            match terms.iter_mut().find(is_like) {
                 Some(like) => like.coefficient = like.coefficient.wrapping_add(term.coefficient),
                 None => terms.push(term),
             }

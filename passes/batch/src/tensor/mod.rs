@@ -179,6 +179,8 @@ pub(crate) struct Graph<'c> {
     ids: HashMap<(Op<'c>, u32), Id>,
     /// For solved variables, what they hold when an iteration starts.
     pub prefixes: HashMap<Id, Id>,
+    /// For a real that keeps its bytes unless it changes, the same value without that care.
+    unguarded: HashMap<Id, Id>,
     /// Whether the function computes in fixed point, so that any 64-bit node may be a real.
     pub has_reals: bool,
     /// The nodes that are fixed-point reals or come from one, and the instruction that each stands for.

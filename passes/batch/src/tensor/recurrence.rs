@@ -99,11 +99,8 @@ impl Graph<'_> {
             self.prefixes.insert(carried, states[0]);
             return Some(states[1]);
         }
-        // A fixed-point accumulator that lives in memory.
-        if let Op::Builtin(Builtin::FixedPack, fraction, next, _) = self[next].op {
-            let [start, carried] = [start, carried].map(|it| self.builtin(Builtin::FixedUnpack, fraction, [it; 2], 64));
-            let solved = self.reduce(level, Variable { start, carried, next })?;
-            return Some(self.builtin(Builtin::FixedPack, fraction, [solved; 2], width));
+        if let Op::Builtin(Builtin::FixedPack, mode, next, _) = self[next].op {
+            return self.reduce_in_memory(level, mode, Variable { start, carried, next });
         }
         // `all = all && test`, with the truth value kept in a wider integer.
         if let Op::Cast(Cast::ZExt, next) = self[next].op
@@ -133,6 +130,22 @@ impl Graph<'_> {
         }
         let [ever, last] = [test, value].map(|payload| self.winner(level, Contest::Set, test, payload));
         Some(self.select(ever, last, start))
+    }
+
+    /// A fixed-point accumulator that lives in memory; `next` has been unpacked. Where a condition never lets it change
+    /// it keeps its bytes, which may be those of another member of a union.
+    fn reduce_in_memory(&mut self, level: usize, mode: u32, Variable { start, carried, next }: Variable) -> Option<Id> {
+        let width = self[carried].width;
+        let [start, carried] = [start, carried].map(|it| self.builtin(Builtin::FixedUnpack, mode, [it; 2], 64));
+        let changes = self.update(carried, next).map(|(test, _)| test).filter(|&test| self[test].carried == 0);
+        let mut solved =
+            self.reduce(level, Variable { start, carried, next: *self.unguarded.get(&next).unwrap_or(&next) })?;
+        if let Some(test) = changes {
+            let ever = self.node(Op::Reduce(Reduction::Or, Axes::one(level), test), 1);
+            let guarded = self.select(ever, solved, start);
+            self.unguarded.insert(guarded, std::mem::replace(&mut solved, guarded));
+        }
+        Some(self.builtin(Builtin::FixedPack, mode, [solved; 2], width))
     }
 
     /// A real that keeps a minimum or a maximum only takes values that it was compared with, which were asserted to be
@@ -265,6 +278,10 @@ impl Split<'_, '_> {
             _ => return None,
         };
         let term = self.term(inner)?;
+        // Beside the identity of a minimum, the integer 0 would not be taken for the real that it stands for.
+        let compared =
+            self.graph.builtin_of(Builtin::FixedIsNumber, self.carried).filter(|_| as_binary(self.op).is_none());
+        let other = compared.map_or(other, |(_, mode)| self.graph.builtin(Builtin::FixedUnpack, mode, [other; 2], 64));
         Some(if self.is_identity(term) { other } else { self.graph.combine(self.op, term, other) })
     }
 

@@ -39,11 +39,14 @@ impl<'c> Values<'_, 'c> {
             _ => reals[at],
         };
         let assert_numbers = |reals: &[Value<'c>]| {
-            for &real in reals.iter().filter(|real| mode.is_checked && !is_constant_number(**real)) {
+            // Without the assertion this test costs nothing, and still tells batching that its operand is a real.
+            for &real in reals.iter().filter(|real| !is_constant_number(**real)) {
                 let is_number = emit.builtin(Builtin::FixedIsNumber, mode.code(), &[real], 1);
-                emit.assert(
-                    mask.map_or(is_number, |mask| emit.binary(Opcode::Or, emit.with(Opcode::Xor, mask, 1), is_number)),
-                );
+                match mask {
+                    _ if !mode.is_checked => {}
+                    Some(mask) => _ = emit.assert(emit.binary(Opcode::Or, emit.with(Opcode::Xor, mask, 1), is_number)),
+                    None => _ = emit.assert(is_number),
+                }
             }
         };
         let round = |rounding: Rounding| call(Builtin::FixedRound, &[reals[0], emit.int(64, rounding as i64)]);

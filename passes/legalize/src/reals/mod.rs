@@ -107,13 +107,9 @@ impl<'c> Values<'_, 'c> {
 
     /// The bits of an operand. Reading those of a fixed-point real asserts its range, so a skipped one counts as 0.
     fn bits(&mut self, emit: &Emit<'_, 'c>, real: Value<'c>, user: Value<'c>) -> Value<'c> {
-        match (self.forms.get(&real), self.mask(user)) {
-            (Some(&(fixed, Form::Fixed(mode))), Some(mask)) => {
-                let kept = emit.select(mask, fixed, emit.int(64, 0));
-                emit.builtin(Builtin::FixedPack, mode, &[kept], real_width(real))
-            }
-            _ => self.get(real, Form::Bits, user),
-        }
+        let bits = self.get(real, Form::Bits, user);
+        let mask = self.mask(user).filter(|_| self.fixed.is_some() && bits.is_private());
+        mask.map_or(bits, |mask| emit.select(mask, bits, bits.ty().zero()))
     }
 
     fn fill(&mut self, phi: Value<'c>) {

@@ -118,10 +118,13 @@ impl Fixed {
             Some(dimensions) => (left.product(graph, &right, dimensions), dimensions.out_len()),
             None => (left.multiply(graph, &right), self.len().max(other.len())),
         };
-        for (is_left, lost, mask) in [(true, left.lost, masks[1]), (false, right.lost, masks[0])] {
-            let spread = lost.map(|lost| spread_losses(graph, &lost, is_left, mask, matrix));
-            product.lost = both(graph, product.lost, spread);
-        }
+        let [left_weight, right_weight] =
+            [(masks[0], left.weight), (masks[1], right.weight)].map(|(mask, own)| mask.cloned().or(own));
+        let mut spread = |left: Option<&Int>, right: Option<&Int>| spread_counts(graph, [left, right], matrix);
+        let from_left = left.lost.and_then(|lost| spread(Some(&lost), right_weight.as_ref()));
+        let from_right = right.lost.and_then(|lost| spread(left_weight.as_ref(), Some(&lost)));
+        product.weight = spread(left_weight.as_ref(), right_weight.as_ref()).filter(|_| self.mode().is_checked);
+        product.lost = both(graph, from_left, from_right);
         Self::from_sum(graph, self.mode(), len, product)
     }
 
@@ -192,12 +195,24 @@ impl Fixed {
         Bounded::public(reals.iter().map(count).collect())
     }
 
+    /// The real whose bit is set, from units that may be codes.
+    pub fn look_up_units(&self, graph: &mut Graph, one_hot: &Int) -> Self {
+        let Units { count, is_valid } = self.units(graph).map(|all| all.broadcast(graph, self.len()));
+        let is_lost = is_valid.map(|is_valid| is_valid.not(graph));
+        let is_valid = is_lost.map(|is_lost| one_hot.pick(graph, &is_lost).not(graph));
+        let count = Bounded::new(one_hot.pick(graph, &count.value), count.bound);
+        Self::from_units(self.mode(), 1, Units { count, is_valid })
+    }
+
     pub fn select(graph: &mut Graph, condition: &Int, yes: &Self, no: &Self) -> Self {
         let (mode, sides, len) = (yes.mode(), [yes, no], condition.len().max(yes.len()).max(no.len()));
         let choose = |graph: &mut Graph, sides: &[Int]| condition.select(graph, &sides[0], &sides[1]);
         let are_rounded =
             sides.iter().all(|side| side.has_units()) && sides.iter().any(|side| side.as_public().is_none());
-        if are_rounded || sides.iter().any(|side| side.has_codes()) {
+        // A floor under a divisor, as in `fmax(x, 1e-9)`, must not become 0.
+        let is_tiny = |&real: &f64| real != 0.0 && public::code(real, mode.format, f64::round) == 0;
+        let would_vanish = sides.iter().filter_map(|side| side.as_public()).flatten().any(is_tiny);
+        if are_rounded && !would_vanish || sides.iter().any(|side| side.has_codes()) {
             let units = sides.map(|side| side.units(graph));
             return Self::from_units(mode, len, Units::merge(graph, &units, choose));
         }
@@ -207,22 +222,28 @@ impl Fixed {
     }
 }
 
-/// The counts of lost reals in a product, as far as they come from one operand.
-fn spread_losses(graph: &mut Graph, lost: &Int, is_left: bool, mask: Option<&Int>, matrix: Option<Dimensions>) -> Int {
-    let mask = mask.map(|mask| if mask.bound() > 1 { mask.with(graph, Ne, 0).extend(64, false) } else { mask.clone() });
+/// The product of two arrays of counts, of which a missing one is all ones. Only whether a result is 0 matters.
+fn spread_counts(graph: &mut Graph, counts: [Option<&Int>; 2], matrix: Option<Dimensions>) -> Option<Int> {
+    let most = if counts.iter().all(Option::is_some) { 1 << 15 } else { 1 << 30 };
+    let lens = matrix.map_or([0; 2], |dimensions| [dimensions.left_len(), dimensions.right_len()]);
+    let [left, right] = [0, 1].map(|side| {
+        let count = counts[side]?;
+        let count = if count.bound() < most { count.clone() } else { count.with(graph, Ne, 0).extend(64, false) };
+        Some(count.broadcast(graph, count.len().max(lens[side])))
+    });
     let Some(dimensions @ Dimensions { batch, m, k, n }) = matrix else {
-        return mask.map_or(lost.clone(), |mask| lost.binary(graph, Mul, &mask));
+        return left.into_iter().chain(right).reduce(|left, right| left.binary(graph, Mul, &right));
     };
-    let lost = lost.broadcast(graph, if is_left { dimensions.left_len() } else { dimensions.right_len() });
     let view =
         |counts: [usize; 3], strides: [usize; 3]| View::new(0, counts.into_iter().zip(strides.map(|it| it as isize)));
-    match (mask, is_left) {
-        (Some(mask), true) => lost.product(graph, &mask, dimensions),
-        (Some(mask), false) => mask.product(graph, &lost, dimensions),
-        (None, true) => lost.reduce(graph, Reduction::Sum, batch * m).view(graph, &view([batch, m, n], [m, 1, 0])),
-        (None, false) => {
-            let columns = lost.view(graph, &view([batch, n, k], [k * n, 1, n]));
+    Some(match (left, right) {
+        (Some(left), Some(right)) => left.product(graph, &right, dimensions),
+        (Some(left), None) => {
+            left.reduce(graph, Reduction::Sum, batch * m).view(graph, &view([batch, m, n], [m, 1, 0]))
+        }
+        (None, right) => {
+            let columns = right?.view(graph, &view([batch, n, k], [k * n, 1, n]));
             columns.reduce(graph, Reduction::Sum, batch * n).view(graph, &view([batch, m, n], [n, 0, 1]))
         }
-    }
+    })
 }

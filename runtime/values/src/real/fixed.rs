@@ -9,11 +9,9 @@ use std::rc::Rc;
 use mpcc_abi::FixedMode;
 use mpcc_graph::Graph;
 
-use super::Picks;
-use super::public;
 use super::sum::Sum;
 use super::units::Units;
-use crate::Int;
+use super::{Picks, concatenate, public};
 
 /// How many picks and joins may lie between an array and its data.
 const DEEPEST: u8 = 6;
@@ -255,19 +253,13 @@ impl Fixed {
     }
 }
 
-/// Joins arrays that are as long as these reals, or stand for as many.
-fn concatenate(graph: &mut Graph, arrays: &[Int], of: &[Fixed]) -> Int {
-    let whole: Vec<Int> = arrays.iter().zip(of).map(|(array, part)| array.broadcast(graph, part.len())).collect();
-    Int::concat(graph, &whole)
-}
-
 impl Form for Sum {
     fn picked(&self, graph: &mut Graph, picks: &Picks) -> Self {
         self.map(|all| picks.apply(graph, all))
     }
 
     fn joined(graph: &mut Graph, forms: &[Self], of: &[Fixed]) -> Self {
-        Self::merge(graph, forms, |graph, arrays| concatenate(graph, arrays, of))
+        Self::merge(graph, forms, |graph, arrays| concatenate(graph, arrays, of.iter().map(Fixed::len)))
     }
 }
 
@@ -277,7 +269,7 @@ impl Form for Units {
     }
 
     fn joined(graph: &mut Graph, forms: &[Self], of: &[Fixed]) -> Self {
-        Self::merge(graph, forms, |graph, arrays| concatenate(graph, arrays, of))
+        Self::merge(graph, forms, |graph, arrays| concatenate(graph, arrays, of.iter().map(Fixed::len)))
     }
 }
 

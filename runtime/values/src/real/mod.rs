@@ -24,8 +24,10 @@ use mpcc_abi::{Binary, Builtin, FixedMode, Rounding};
 use mpcc_graph::Graph;
 use mpcc_shares::{Dimensions, View};
 
+use self::bounded::Bounded;
 use self::fixed::Fixed;
 pub(crate) use self::held::Held;
+use self::sum::Sum;
 use self::trial::{Sample, Samples, Trial};
 use self::units::Units;
 use crate::{Int, clear};
@@ -105,13 +107,28 @@ impl Mode {
         Real::Samples(self.fixed, Samples { trial: trial.clone(), all: all.collect() })
     }
 
-    fn integers(&self, graph: &mut Graph, integers: &Int, signed: bool) -> Real {
+    fn input(&self, graph: &mut Graph, words: &Int) -> Real {
+        let Some(trial) = &self.trial else { return Real::Fixed(Fixed::input(graph, self.fixed, words.clone())) };
+        let reals = from_bits(&words.in_the_clear(graph), 64);
+        self.private(graph, trial, reals)
+    }
+
+    fn converted(&self, graph: &mut Graph, integers: &Int, signed: bool) -> Real {
         let Some(trial) = &self.trial else {
             return Real::Fixed(Fixed::from_integer(graph, self.fixed, integers, signed));
         };
         let real = |word| if signed { clear::signed(word, integers.width()) as f64 } else { word as f64 };
         let reals: Vec<f64> = integers.in_the_clear(graph).into_iter().map(real).collect();
         self.private(graph, trial, reals)
+    }
+
+    /// Private masks, or sums of them. The program has no such reals, so they need not be in range.
+    fn counts(&self, graph: &mut Graph, counts: &Int) -> Real {
+        if self.trial.is_some() {
+            return self.public(counts.in_the_clear(graph).into_iter().map(|count| count as f64).collect());
+        }
+        let sum = Sum::of(Bounded::new(counts.clone(), counts.bound().min(sum::ROOM)), 0);
+        Real::Fixed(Fixed::from_sum(graph, self.fixed, counts.len(), sum))
     }
 
     fn ieee(&self, graph: &mut Graph, bits: &Int) -> Real {
@@ -220,6 +237,17 @@ impl Real {
         }
     }
 
+    /// The real whose bit is set, or 0 if none is.
+    fn look_up(&self, graph: &mut Graph, one_hot: &Int) -> Self {
+        if let Self::Fixed(table) = self
+            && table.has_codes()
+        {
+            return Self::Fixed(table.look_up_units(graph, one_hot));
+        }
+        let (mask, row) = (one_hot.extend(64, false), Dimensions { batch: 1, m: 1, k: self.len(), n: 1 });
+        self.mode().counts(graph, &mask).multiply(graph, self, [Some(&mask), None], Some(row))
+    }
+
     /// A builtin that takes and gives reals.
     fn function(&self, graph: &mut Graph, op: Builtin, other: &Self) -> Self {
         let fixed = |own: &Fixed, graph: &mut Graph| match op {
@@ -259,6 +287,12 @@ impl Real {
             Self::Samples(_, own) => to_bits(own.read(graph.site()).iter().map(|sample| sample.value), width),
         }
     }
+}
+
+/// Joins arrays that have these lengths, or stand for as many copies of one element.
+fn concatenate(graph: &mut Graph, arrays: &[Int], lens: impl Iterator<Item = usize>) -> Int {
+    let whole: Vec<Int> = arrays.iter().zip(lens).map(|(array, len)| array.broadcast(graph, len)).collect();
+    Int::concat(graph, &whole)
 }
 
 /// The reals that have these IEEE bits.

@@ -71,10 +71,7 @@ pub fn digits(reals: &[f64], format: FixedPoint, is_aligned: bool) -> Sum {
         };
         Term { integer: Bounded::public(parts.iter().map(digit).collect()), exponent }
     };
-    Sum {
-        terms: (start..end).step_by(LIMB as usize).map(term).filter(|term| term.integer.bound > 0).collect(),
-        lost: None,
-    }
+    Sum::new((start..end).step_by(LIMB as usize).map(term).filter(|term| term.integer.bound > 0).collect())
 }
 
 /// A finite real as an odd integer and a power of two that is at least `finest`; or else 0.

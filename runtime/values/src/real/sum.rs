@@ -35,6 +35,9 @@ pub struct Sum {
     pub terms: Vec<Term>,
     /// Not zero for a real that was computed from one that had overflowed. It is a count because counts add for free.
     pub lost: Option<Int>,
+    /// Batching may apply a mask to one factor of a product and then bring in the other. This is 0 for a real that masks
+    /// have removed, and that therefore takes no loss from a further factor.
+    pub weight: Option<Int>,
 }
 
 impl Term {
@@ -73,8 +76,12 @@ impl Term {
 }
 
 impl Sum {
+    pub fn new(terms: Vec<Term>) -> Self {
+        Self { terms, lost: None, weight: None }
+    }
+
     pub fn of(integer: Bounded, exponent: i32) -> Self {
-        Self { terms: Vec::from_iter((integer.bound > 0).then_some(Term { integer, exponent })), lost: None }
+        Self::new(Vec::from_iter((integer.bound > 0).then_some(Term { integer, exponent })))
     }
 
     /// The same, and lost unless a bit is set.
@@ -95,7 +102,8 @@ impl Sum {
     pub fn map(&self, mut moved: impl FnMut(&Int) -> Int) -> Self {
         let mut term =
             |term: &Term| Term { integer: Bounded::new(moved(&term.integer.value), term.integer.bound), ..*term };
-        Self { terms: self.terms.iter().map(&mut term).collect(), lost: self.lost.as_ref().map(moved) }
+        let terms = self.terms.iter().map(&mut term).collect();
+        Self { terms, lost: self.lost.as_ref().map(&mut moved), weight: self.weight.as_ref().map(moved) }
     }
 
     /// Makes one real of several by a function that picks each element from one of its operands.
@@ -113,17 +121,17 @@ impl Sum {
         };
         let terms = exponents.into_iter().map(term).collect();
         let counts = || Vec::from_iter(parts.iter().map(|part| part.lost.clone().unwrap_or(word(0))));
-        Self { terms, lost: parts.iter().any(|part| part.lost.is_some()).then(|| pick(graph, &counts())) }
+        Self { lost: parts.iter().any(|part| part.lost.is_some()).then(|| pick(graph, &counts())), ..Self::new(terms) }
     }
 
     pub fn add(&self, graph: &mut Graph, other: &Self) -> Self {
         let lost = both(graph, self.lost.clone(), other.lost.clone());
-        Self { terms: [&self.terms[..], &other.terms].concat(), lost }.tidied(graph)
+        Self { lost, ..Self::new([&self.terms[..], &other.terms].concat()) }.tidied(graph)
     }
 
     pub fn negate(&self, graph: &mut Graph) -> Self {
         let terms = self.terms.iter().map(|term| Term { integer: term.integer.negate(graph), ..*term }).collect();
-        Self { terms, lost: self.lost.clone() }
+        self.with_terms(terms)
     }
 
     /// The same in terms that can be multiplied.
@@ -146,7 +154,7 @@ impl Sum {
             }
             terms.push(term);
         }
-        Self { terms, lost: self.lost.clone() }.with_distinct_exponents(graph)
+        self.with_terms(terms).with_distinct_exponents(graph)
     }
 
     /// Products element by element, of terms whose bounds leave room for that. The result is not lost.
@@ -157,8 +165,8 @@ impl Sum {
     /// The same for a matrix product. One that is too long for its terms is done in halves.
     pub fn product(&self, graph: &mut Graph, other: &Self, dimensions: Dimensions) -> Self {
         let Dimensions { batch, m, k, n } = dimensions;
-        let left = self.without_losses().map(|all| all.broadcast(graph, dimensions.left_len()));
-        let right = other.without_losses().map(|all| all.broadcast(graph, dimensions.right_len()));
+        let left = Self::new(self.terms.clone()).map(|all| all.broadcast(graph, dimensions.left_len()));
+        let right = Self::new(other.terms.clone()).map(|all| all.broadcast(graph, dimensions.right_len()));
         if self.widest().saturating_mul(other.widest()).saturating_mul(k as u64) <= ROOM {
             return left.each_pair(graph, &right, k, |graph, left, right| left.product(graph, right, dimensions));
         }
@@ -184,7 +192,7 @@ impl Sum {
             let integer = Bounded::new(times(graph, &left.integer.value, &right.integer.value), bound);
             terms.push(Term { integer, exponent: left.exponent + right.exponent });
         }
-        let product = Self { terms, lost: None };
+        let product = Self::new(terms);
         // Limbs that are only masked stay limbs.
         if count == 1 && self.widest().min(other.widest()) <= 1 {
             product.with_distinct_exponents(graph)
@@ -204,13 +212,13 @@ impl Sum {
             });
             return first.add(graph, &second);
         }
-        let Self { mut terms, lost } = whole.map(|all| all.reduce(graph, Reduction::Sum, rows));
+        let Self { mut terms, lost, weight } = whole.map(|all| all.reduce(graph, Reduction::Sum, rows));
         terms.iter_mut().for_each(|term| term.integer.bound = term.integer.bound.saturating_mul(columns as u64));
-        Self { terms, lost: both(graph, lost, None) }
+        Self { terms, lost: both(graph, lost, None), weight }
     }
 
-    fn without_losses(&self) -> Self {
-        Self { terms: self.terms.clone(), lost: None }
+    fn with_terms(&self, terms: Vec<Term>) -> Self {
+        Self { terms, lost: self.lost.clone(), weight: self.weight.clone() }
     }
 
     /// The same in few terms.
@@ -256,7 +264,7 @@ impl Sum {
             let second = terms.remove(1);
             terms[0] = terms[0].plus(graph, &second);
         }
-        Self { terms, lost: self.lost.clone() }
+        self.with_terms(terms)
     }
 
     /// What [`Self::rounded`] gave, as one integer. It is right if its magnitude is below 2^63.
@@ -271,13 +279,13 @@ impl Sum {
     pub fn is_valid(&self, graph: &mut Graph, format: FixedPoint) -> Option<Int> {
         let mut tests = Vec::from_iter(self.lost.as_ref().map(|count| count.with(graph, Eq, 0)));
         let (unit, limit) = (self.terms[0].exponent, 2f64.powi(format.unit_bits() as i32));
-        let size = |terms: &[Term]| terms.iter().map(|term| term.size(unit)).sum::<f64>();
-        if size(&self.terms) > limit {
+        let size = |terms: &[Term], exponent| terms.iter().map(|term| term.size(exponent)).sum::<f64>();
+        if size(&self.terms, unit) > limit {
             let (mut upper, mut lower) =
                 (self.terms[self.terms.len() - 1].clone(), &self.terms[..self.terms.len() - 1]);
             while let Some((next, rest)) = lower.split_last() {
                 if next.bound_with(&upper) >= 1 << 62 {
-                    let most = (limit + size(lower)) * (1.0 + 1e-9) / 2f64.powi(upper.exponent - unit);
+                    let most = (limit * 2f64.powi(unit - upper.exponent) + size(lower, upper.exponent)) * (1.0 + 1e-9);
                     let bits = (most as u64).checked_ilog2().map(|top| top + 1);
                     tests.push(match bits {
                         Some(bits) => upper.integer.is_within(graph, bits),

@@ -60,6 +60,8 @@ pub struct Sample {
     /// Whether the fault stays even if the value comes back.
     is_lost: bool,
     is_private: bool,
+    /// Whether a mask has removed it from a product.
+    is_absent: bool,
 }
 
 #[derive(Clone)]
@@ -116,7 +118,7 @@ impl Trial {
     fn factor(&self, site: u32, sample: Sample) -> Sample {
         let is_outside = self.format.is_some_and(|format| !is_inside(sample.value, format));
         let fault = sample.fault.or(is_outside.then_some(site));
-        self.rounded(site, Sample { fault, is_lost: fault.is_some(), ..sample })
+        self.rounded(site, Sample { is_absent: false, fault, is_lost: fault.is_some(), ..sample })
     }
 
     /// Notes a decision that the error in these reals has changed.
@@ -150,12 +152,14 @@ impl Samples {
 
     /// Products element by element, or a matrix product. An operand that `is_mask` leaves out the products with its zeros.
     pub fn multiply(&self, site: u32, other: &Self, is_mask: [bool; 2], matrix: Option<Dimensions>) -> Self {
-        let counts = |pair: &[Sample; 2]| !(is_mask[0] && pair[0].value == 0.0 || is_mask[1] && pair[1].value == 0.0);
+        let is_left_out = |side: usize, it: &Sample| it.is_absent || is_mask[side] && it.value == 0.0;
+        let counts = |[a, b]: &[Sample; 2]| !is_left_out(0, a) && !is_left_out(1, b);
+        let absent = Sample { is_absent: true, ..Sample::default() };
         let products = |[a, b]: [Sample; 2]| [a.value * b.value, a.ieee * b.ieee];
         let Some(dimensions @ Dimensions { m, k, n, .. }) = matrix else {
             let each = |a, b| match counts(&[a, b]) {
                 true => self.trial.result(site, products([a, b]), &[a, b]),
-                false => Sample::public(0.0),
+                false => absent,
             };
             return self.with(zip_broadcast(&self.all, &other.all, each));
         };
@@ -175,6 +179,7 @@ impl Samples {
         let any_fault = self.all.iter().chain(other.all.iter()).any(|it| it.fault.is_some() || !it.value.is_finite());
         // Looking at the operands again is slow, and is left for the results that need it.
         self.with(sums.into_iter().enumerate().map(|(at, sum)| match self.trial.result(site, sum, &[]) {
+            _ if sum == [0.0; 2] && pairs(at).next().is_none() => absent,
             quick if quick.blame.rounded == 0 && !any_fault => quick,
             _ => {
                 let sum = pairs(at).map(products).fold([0.0; 2], |sum, term| [sum[0] + term[0], sum[1] + term[1]]);
