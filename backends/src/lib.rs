@@ -1,5 +1,6 @@
 //! From batched IR to a linked program: [`lower`], then [`build`], then [`write_program`].
 
+mod exports;
 mod link;
 mod lower;
 mod native;
@@ -15,6 +16,7 @@ use inkwell::module::Module;
 use mpcc_ir::{Diagnostic, Location, ModuleExt};
 use mpcc_payload::{Manifest, Payload, Site, Source, Target};
 
+pub use exports::export;
 pub use lower::lower;
 pub use native::{adopt, assemble};
 
@@ -41,13 +43,8 @@ pub struct Options {
     pub clang: PathBuf,
     /// Objects, archives, `-L` and `-l`.
     pub link: Vec<OsString>,
-}
-
-impl Options {
-    /// Whether code that mpcc has not seen may use the program's symbols.
-    fn links_other_code(&self) -> bool {
-        self.link.iter().any(|argument| argument != "-lm")
-    }
+    /// The program's symbols that those use, from [`export`].
+    pub exports: BTreeSet<String>,
 }
 
 /// Optimises and links lowered IR. `sites` are those that [`lower`] gave.

@@ -41,7 +41,7 @@ pub fn object(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
             if mpcc_abi::exports().any(|export| export == name) {
                 symbol.set_linkage(Linkage::ExternalWeak);
             }
-        } else if name != "main" && !name.starts_with("llvm.") && !options.links_other_code() {
+        } else if name != "main" && !name.starts_with("llvm.") && !options.exports.contains(&name) {
             symbol.set_linkage(Linkage::Internal);
         }
     }

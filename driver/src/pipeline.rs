@@ -18,6 +18,8 @@ pub fn run(cli: &Cli) -> Result<(), Failure> {
         return emit(cli, &module);
     }
 
+    let clang = mpcc_frontend::llvm_tool("clang");
+    let exports = mpcc_backends::export(&module, &native, &clang)?;
     let passes = cli.pass_options();
     mpcc_passes::check(&module, &passes)?;
     if cli.emit == Some(Stage::Checked) {
@@ -54,8 +56,9 @@ pub fn run(cli: &Cli) -> Result<(), Failure> {
         },
         level: cli.level,
         debug: cli.debug,
-        clang: mpcc_frontend::llvm_tool("clang"),
+        clang,
         link: native,
+        exports,
     };
     let payload = mpcc_backends::build(&module, &sites, &options)?;
     mpcc_backends::write_program(&runner, &payload, output)?;

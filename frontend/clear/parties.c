@@ -162,10 +162,12 @@ size_t mpcc_input_left(int party) { return input_of(party)->words_left; }
 
 void mpcc_rt_input(int party, volatile void *to, size_t count, int element) {
     input *from = input_of(party);
+    int programs_errno = errno;
     for (size_t i = 0, size = size_of(element); i < count; i++) {
         value next = read_value(from, element);
         memcpy((char *)to + i * size, &next, size);
     }
+    errno = programs_errno;
 }
 
 void mpcc_rt_input_public(int party, volatile void *to, size_t count, int element) {

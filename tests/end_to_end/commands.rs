@@ -1,5 +1,6 @@
 //! The `mpcc` command and the clear build, as a user meets them.
 
+mod native;
 mod plugin;
 mod sandbox;
 

@@ -98,6 +98,7 @@ void mpcc_rt_enter_local(char *at, size_t size) { memset(enter(at, size, STACK),
 void mpcc_rt_enter_global(char *at, size_t size) { enter(at, size, GLOBAL); }
 void mpcc_rt_leave(char *at) { CHECK(leave(at, at + 1, STACK) == 1); }
 void mpcc_rt_leave_range(char *from, char *to) { leave(from, to, STACK); }
+void mpcc_rt_unwound(char *stack_pointer) { leave(NULL, stack_pointer, STACK); }
 void mpcc_rt_free(char *at) { leave(at, at + 1, HEAP), free(at); }
 
 void *mpcc_rt_allocate(size_t count, size_t size, size_t alignment) {

@@ -5,6 +5,7 @@
 //! never holds a private value. What it has no call for is an error.
 
 mod curve;
+mod library;
 mod objects;
 mod release;
 mod signatures;
@@ -40,6 +41,7 @@ pub fn lower(module: &Module) -> Result<Vec<Location>, Vec<Diagnostic>> {
     }
     signatures.finish(module).map_err(|error| vec![error])?;
     writes::redirect_free(module);
+    library::accompany(module, &layout);
     for function in module.functions() {
         function.instructions().into_iter().for_each(|instruction| instruction.clear_mark(Mark::Memory));
         if function.is_declaration() && !function.is_used() {
@@ -85,7 +87,7 @@ fn unsupported(instruction: Value) -> Diagnostic {
 
 /// The calls of `setjmp` and its kin.
 fn returns_twice(call: Value) -> bool {
-    call.callee().is_some_and(|callee| callee.has_attribute("returns_twice"))
+    call.callee().is_some_and(|callee| callee.has_attribute("returns_twice") || callee.name() == "llvm.eh.sjlj.setjmp")
 }
 
 /// The instruction after one that is no terminator.

@@ -5,8 +5,6 @@ use inkwell::values::GlobalValue;
 use mpcc_abi::{Function, OBJECT_PADDING};
 use mpcc_ir::{Block, Builder, Layout, Mark, ModuleExt, Opcode, Value};
 
-use super::{after, returns_twice};
-
 /// The function that registers the globals. `main` calls it first; where there is no `main`, the embedder does.
 const ENTER_GLOBALS: &str = "mpcc_enter_globals";
 
@@ -56,11 +54,6 @@ pub fn register_locals<'c>(module: &Module<'c>, layout: &Layout, function: Value
     let is_restore = |call: &Value| call.callee().is_some_and(|callee| callee.name().starts_with("llvm.stackrestore"));
     let restores: Vec<_> = instructions.iter().copied().filter(is_restore).collect();
 
-    // `longjmp` skips the ends of the frames below.
-    for call in instructions.iter().copied().filter(|&call| returns_twice(call)) {
-        let builder = Builder::before(module, after(call));
-        builder.runtime(Function::LeaveRange, &[module.pointer_type().zero(), stack_pointer(&builder)]);
-    }
     if !variable.is_empty() {
         let frame = stack_pointer(&Builder::before(module, start_of_code(function)));
         returns.iter().for_each(|&exit| leave_up_to(&Builder::before(module, exit), frame));
@@ -102,13 +95,13 @@ fn leave_up_to<'c>(builder: &Builder<'_, 'c>, saved: Value<'c>) {
     builder.runtime(Function::LeaveRange, &[stack_pointer(builder), saved]);
 }
 
-fn stack_pointer<'c>(builder: &Builder<'_, 'c>) -> Value<'c> {
+pub fn stack_pointer<'c>(builder: &Builder<'_, 'c>) -> Value<'c> {
     let module = builder.module();
     builder.call(module.declare("llvm.stacksave.p0", module.pointer_type().function(&[], false)), &[])
 }
 
 /// The first instruction after a function's fixed stack slots.
-fn start_of_code(function: Value) -> Value {
+pub fn start_of_code(function: Value) -> Value {
     let is_fixed_slot = |it: &Value| it.is(Opcode::Alloca) && it.operand(0).is_constant();
     let entry = function.entry().expect("a body").instructions();
     entry.into_iter().find(|it| !is_fixed_slot(it)).expect("a terminator")

@@ -19,7 +19,17 @@ pub fn number(module: &Module) -> Vec<Location> {
             match (call.runtime_call(), call.location()) {
                 (None, _) => current = None,
                 // These cost nothing and cannot fail.
-                (Some(Function::Retain | Function::Release | Function::Constant | Function::Leave), _) | (_, None) => {}
+                (
+                    Some(
+                        Function::Retain
+                        | Function::Release
+                        | Function::Constant
+                        | Function::Leave
+                        | Function::IsRegistered,
+                    ),
+                    _,
+                )
+                | (_, None) => {}
                 (Some(_), Some(site)) => {
                     let number = *numbers.entry(site).or_insert_with_key(|site| {
                         sites.push(site.clone());

@@ -59,7 +59,10 @@ impl<'c> Lowering<'_, '_, 'c> {
         self.builder.move_before(instruction);
         let scans =
             |user: Value<'c>| user.address() == Some(instruction) && scalar_width(user.accessed_type()).is_some();
-        if instruction.as_indexed().is_some() && instruction.users().into_iter().all(scans) {
+        if instruction.as_indexed().is_some() {
+            if let Some(user) = instruction.users().into_iter().find(|&user| !scans(user)) {
+                return Err(unsupported(user));
+            }
             self.replaced.push(instruction);
             return Ok(());
         }
@@ -162,10 +165,20 @@ impl<'c> Lowering<'_, '_, 'c> {
 
     /// Calls the first function for a public address, and the second for one with a private index.
     fn access(&self, [plain, scanning]: [Function; 2], address: Value<'c>, last: Value<'c>) -> Value<'c> {
-        let Some(Indexed { base, index, stride, within, range: [before, after] }) = address.as_indexed() else {
-            return self.builder.runtime(plain, &[address, last]);
+        let builder = &self.builder;
+        let Some(Indexed { base, index, stride, within, range: [before, after], has_addresses, row }) =
+            address.as_indexed()
+        else {
+            return builder.runtime(plain, &[address, last]);
         };
-        self.builder.runtime(scanning, &[base, self.handle(index), stride, within, before, after, last])
+        let list = || builder.stack_slot(stride.ty().array(row.len() as u64));
+        let (rank, axes) =
+            (builder.int(64, row.len() as i64 / 2), if row.is_empty() { base.ty().zero() } else { list() });
+        for (&word, at) in row.iter().zip(0..) {
+            builder.store(word, builder.offset(axes, builder.int(64, 8 * at)));
+        }
+        let index = self.handle(index);
+        builder.runtime(scanning, &[base, index, stride, within, before, after, has_addresses, rank, axes, last])
     }
 
     fn call(&self, call: Value<'c>) -> Option<Lowered<'c>> {

@@ -15,6 +15,8 @@ pub enum Mark {
     Bytes,
     /// `!privacy.memory`: an object to register, or a write that may touch one.
     Memory,
+    /// `!mpcc.exported`: native code names this global or function.
+    Exported,
     /// A mark that a pass keeps for itself.
     Named(&'static str),
 }
@@ -25,6 +27,7 @@ impl Mark {
             Self::Private => "privacy",
             Self::Bytes => "privacy.bytes",
             Self::Memory => "privacy.memory",
+            Self::Exported => "mpcc.exported",
             Self::Named(name) => name,
         };
         llvm!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32))
@@ -133,6 +136,15 @@ impl<'c> Value<'c> {
     pub fn attribute_type(self, name: &str) -> Option<Type<'c>> {
         let attribute = self.attribute(name).filter(|&attribute| llvm!(LLVMIsTypeAttribute(attribute)) != 0)?;
         Some(Type::new(llvm!(LLVMGetTypeAttributeValue(attribute))))
+    }
+
+    /// Gives a function one of LLVM's own attributes.
+    pub fn add_attribute(self, name: &str) {
+        let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+        if self.is_function() {
+            let attribute = llvm!(LLVMCreateEnumAttribute(self.ty().context(), kind, 0));
+            llvm!(LLVMAddAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, attribute));
+        }
     }
 
     /// Takes one of LLVM's own attributes from a function or a call.

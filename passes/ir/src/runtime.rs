@@ -12,7 +12,6 @@ const INDEXED: &str = "mpcc.indexed";
 
 /// The operands of `mpcc.indexed`, which stands for an address with a private index. They mean what they mean to
 /// [`Function::LoadIndexed`].
-#[derive(Clone, Copy)]
 pub struct Indexed<'c> {
     pub base: Value<'c>,
     pub index: Value<'c>,
@@ -20,6 +19,9 @@ pub struct Indexed<'c> {
     pub within: Value<'c>,
     /// The bytes before and after `within`.
     pub range: [Value<'c>; 2],
+    pub has_addresses: Value<'c>,
+    /// The count and then the stride of each axis of a row.
+    pub row: Vec<Value<'c>>,
 }
 
 /// A call that joins scalars and handles in batched IR.
@@ -78,10 +80,11 @@ impl<'c> Builder<'_, 'c> {
     }
 
     /// An address that only loads and stores may use.
-    pub fn indexed(&self, Indexed { base, index, stride, within, range: [before, after] }: Indexed<'c>) -> Value<'c> {
-        let arguments = [base, index, stride, within, before, after];
-        let ty = base.ty().function(&arguments.map(Value::ty), false);
-        self.call(self.module().declare(INDEXED, ty), &arguments)
+    pub fn indexed(&self, indexed: Indexed<'c>) -> Value<'c> {
+        let Indexed { base, index, stride, within, range: [before, after], has_addresses, row } = indexed;
+        let fixed = [base, index, stride, within, before, after, has_addresses];
+        let ty = base.ty().function(&fixed.map(Value::ty), true);
+        self.call(self.module().declare(INDEXED, ty), &[&fixed[..], &row].concat())
     }
 
     /// The handle of a private or public scalar.
@@ -132,8 +135,9 @@ impl<'c> Value<'c> {
     /// The operands, if this is a call of `mpcc.indexed`.
     pub fn as_indexed(self) -> Option<Indexed<'c>> {
         self.callee().filter(|callee| callee.name() == INDEXED)?;
-        let [base, index, stride, within, before, after] = self.arguments().try_into().ok()?;
-        Some(Indexed { base, index, stride, within, range: [before, after] })
+        let arguments = self.arguments();
+        let (&[base, index, stride, within, before, after, has_addresses], row) = arguments.split_first_chunk()?;
+        Some(Indexed { base, index, stride, within, range: [before, after], has_addresses, row: row.to_vec() })
     }
 
     /// The function of the runtime that this instruction calls.

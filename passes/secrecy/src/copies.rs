@@ -21,6 +21,12 @@ pub fn curve_type<'c>(layout: &Layout, copy: Value<'c>) -> Option<Type<'c>> {
     (copy.is_call() && copy.has_mark(tags::PIECE)).then(|| pointee(layout, copy.operand(1)))?
 }
 
+/// Whether a call copies one such value to a local, and so cannot be cut any further.
+pub fn reads_curve_value(layout: &Layout, copy: Value) -> bool {
+    let fits = |ty: Type| is_curve_value(ty) && copy.operand(2).as_unsigned() == Some(layout.size(ty));
+    Model::of_call(copy) == Some(Model::Copy) && copy.operand(0).allocated_type().is_some_and(fits)
+}
+
 fn is_curve_value(ty: Type) -> bool {
     ty.struct_name().is_some_and(|name| matches!(name.split('.').nth(1), Some("mpcc_fr" | "mpcc_g1")))
 }

@@ -57,8 +57,23 @@ pub struct Text {
     pub size: &'static [usize],
     /// The `printf` format.
     pub format: Option<usize>,
-    /// The argument through which it stores a pointer.
+    /// The first argument that it fills, and the one after the last.
+    pub written: (usize, usize),
+    pub found: Found,
+    /// The argument through which it stores that pointer.
     pub stores_pointer: Option<usize>,
+}
+
+/// Where in its first argument a function finds the pointer that it returns or stores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Found {
+    /// Any pointer that it returns is to a library's memory.
+    #[default]
+    Nowhere,
+    AtStart,
+    Inside,
+    /// There, or in the argument of an earlier call.
+    Token,
 }
 
 impl Model {
@@ -130,7 +145,9 @@ impl Model {
             Self::Runtime(function) => function.parameters().len(),
             Self::Sort { base } => base + 4,
             Self::Text(text) => {
-                text.size.iter().chain(&text.format).chain(&text.stores_pointer).max().map_or(0, |last| last + 1)
+                let first = (text.found != Found::Nowhere).then_some(0);
+                let read = text.size.iter().chain(&text.format).chain(&text.stores_pointer).chain(&first);
+                read.max().map_or(0, |last| last + 1)
             }
             _ => 0,
         }
@@ -148,23 +165,33 @@ fn is_maths(name: &str) -> bool {
 }
 
 fn text(name: &str) -> Option<Text> {
-    const READERS: &str = "strlen strnlen strcmp strncmp strcasecmp strncasecmp strchr strrchr strstr strspn strcspn \
-                           strpbrk atoi atol atoll atof toupper tolower __ctype_b_loc __ctype_tolower_loc \
-                           __ctype_toupper_loc __errno_location";
+    const READERS: &str = "strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn atoi atol atoll atof \
+                           toupper tolower __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location";
+    const SEARCHES: &str = "strchr strrchr strchrnul strstr strcasestr strpbrk index rindex";
     const PARSERS: &str = "strtol strtoll strtoul strtoull strtoimax strtoumax strtof strtod strtold";
-    const OTHERS: &str = "puts fputs fgets perror fopen getenv scanf fscanf sscanf strcpy strncpy stpcpy strcat strncat \
-                          strdup strndup strtok time frexp frexpf modf modff rand_r setjmp _setjmp __sigsetjmp longjmp \
-                          _longjmp siglongjmp __assert_fail";
+    const OTHERS: &str = "puts fputs perror fopen getenv strdup strndup longjmp _longjmp siglongjmp __assert_fail";
     let plain = Text::default();
+    let fills = Text { written: (0, 1), ..plain };
     Some(match name {
         "printf" => Text { format: Some(0), ..plain },
-        "fprintf" | "sprintf" | "dprintf" => Text { format: Some(1), ..plain },
-        "snprintf" => Text { format: Some(2), ..plain },
-        "fread" | "fwrite" => Text { buffers: &[0], size: &[1, 2], ..plain },
-        "read" | "write" => Text { buffers: &[1], size: &[2], ..plain },
-        "memchr" => Text { pure: true, buffers: &[0], size: &[2], ..plain },
-        "strtok_r" => Text { stores_pointer: Some(2), ..plain },
-        _ if is_one_of(name, PARSERS) => Text { stores_pointer: Some(1), ..plain },
+        "fprintf" | "dprintf" => Text { format: Some(1), ..plain },
+        "sprintf" => Text { format: Some(1), ..fills },
+        "snprintf" => Text { format: Some(2), ..fills },
+        "scanf" => Text { written: (1, usize::MAX), ..plain },
+        "fscanf" | "sscanf" => Text { written: (2, usize::MAX), ..plain },
+        "fwrite" => Text { buffers: &[0], size: &[1, 2], ..plain },
+        "fread" => Text { buffers: &[0], size: &[1, 2], ..fills },
+        "write" | "pwrite" | "send" => Text { buffers: &[1], size: &[2], ..plain },
+        "read" | "pread" | "recv" => Text { buffers: &[1], size: &[2], written: (1, 2), ..plain },
+        "memchr" | "memrchr" => Text { pure: true, buffers: &[0], size: &[2], found: Found::Inside, ..plain },
+        "fgets" | "strcpy" | "strncpy" | "strcat" | "strncat" => Text { found: Found::AtStart, ..fills },
+        "stpcpy" => Text { found: Found::Inside, ..fills },
+        "strtok" => Text { found: Found::Token, ..plain },
+        "strtok_r" => Text { found: Found::Token, stores_pointer: Some(2), ..plain },
+        "time" | "rand_r" | "setjmp" | "_setjmp" | "__sigsetjmp" => fills,
+        "frexp" | "frexpf" | "modf" | "modff" => Text { written: (1, 2), ..plain },
+        _ if is_one_of(name, PARSERS) => Text { found: Found::Inside, stores_pointer: Some(1), ..plain },
+        _ if is_one_of(name, SEARCHES) => Text { pure: true, found: Found::Inside, ..plain },
         _ if is_one_of(name, READERS) => Text { pure: true, ..plain },
         _ if is_one_of(name, OTHERS) => plain,
         _ => return None,

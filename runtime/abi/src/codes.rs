@@ -174,6 +174,15 @@ codes! {
         G1Msm = 7,
     }
 
+    /// Which of the `size` bytes at a pointer native code may touch. None lies past the end of the pointer's object.
+    Reach {
+        Bytes = 0,
+        /// Those up to the first zero.
+        Text = 1,
+        /// All, and whatever the pointers among them lead to.
+        Linked = 2,
+    }
+
     /// Why a run stopped: the exit status of a compiled program.
     Status {
         Usage = 64,
@@ -195,6 +204,11 @@ impl Binary {
 }
 
 impl Builtin {
+    /// Whether C's function sets `errno` for some operands.
+    pub fn sets_errno(self) -> bool {
+        matches!(self, Self::FloatSqrt | Self::FixedSqrt | Self::FixedExp | Self::FixedLog)
+    }
+
     /// Whether this function exists for operands and a result of these widths, with this parameter.
     pub fn accepts(self, operands: u8, result: u8, parameter: u32) -> bool {
         use Builtin::*;

@@ -102,16 +102,20 @@ functions! {
     LoadBytes = mpcc_rt_load_bytes(from: Address, size: I64) -> Handle;
     /// Writes a scalar or a snapshot. Private data can only go to a registered object.
     Store = mpcc_rt_store(to: Address, value: Handle) -> Void;
-    /// Reads the scalar at `base + index * stride`, for a private, signed, 64-bit `index` and a positive `stride`. It
-    /// scans every such place that lies in the *range*: from `before` bytes before `within` to `after` bytes after it,
-    /// cut to the registered object that holds `within`. A bound of `i64::MAX` needs such an object. Any other index
-    /// gives 0.
+    /// Reads a scalar at a private, signed, 64-bit `index`. The index counts the places of rows that start at `base`
+    /// plus any multiple of the positive `stride`. A row has the `rank` [`Axis`](crate::Axis) values at `axes`, and
+    /// without any it is one place. The call scans every row that lies in the *range*: from `before` bytes before
+    /// `within` to `after` bytes after it, cut to the registered object that holds `within`. A bound of `i64::MAX`
+    /// needs such an object. Any other index gives 0. Unless `has_addresses` is 0, so does a place that holds part of
+    /// an address.
     LoadIndexed = mpcc_rt_load_indexed(
-        base: Address, index: Handle, stride: I64, within: Address, before: I64, after: I64, width: I32
+        base: Address, index: Handle, stride: I64, within: Address, before: I64, after: I64, has_addresses: I32,
+        rank: I64, axes: Address, width: I32
     ) -> Handle;
     /// Writes a scalar likewise, which makes every place in the range private. Any other index writes nothing.
     StoreIndexed = mpcc_rt_store_indexed(
-        base: Address, index: Handle, stride: I64, within: Address, before: I64, after: I64, value: Handle
+        base: Address, index: Handle, stride: I64, within: Address, before: I64, after: I64, has_addresses: I32,
+        rank: I64, axes: Address, value: Handle
     ) -> Void;
     /// Forgets the private data in a range, before native code writes public data there.
     Erase = mpcc_rt_erase(at: Address, size: I64) -> Void;
@@ -120,6 +124,13 @@ functions! {
     /// 1 if a speculated read at `at`, derived from the pointer `base`, stays in the registered object that holds
     /// `base`. A null `base` gives 0, and any other that is not in such an object stops the run.
     Readable = mpcc_rt_readable(base: Address, at: Address, size: I64) -> I32;
+    /// Stops the run if native code, which is about to follow a pointer of unknown origin, would meet private data.
+    /// `reach` is a [`Reach`](crate::Reach).
+    CheckPublic = mpcc_rt_check_public(at: Address, size: I64, reach: I32) -> Void;
+    /// 0 if the object that a pointer is in, or just past, is not registered, so that no access to it needs the runtime.
+    IsRegistered = mpcc_rt_is_registered(at: Address) -> I32;
+    /// Lets other threads see from now on which bytes are private.
+    ExpectThreads = mpcc_rt_expect_threads() -> Void;
 
     /// Registers a stack object and zeroes it, so that its padding is the same at every party. The caller allocates
     /// [`OBJECT_PADDING`](crate::OBJECT_PADDING) more than `size`. Objects that a `longjmp` left there are forgotten.
@@ -130,12 +141,28 @@ functions! {
     Leave = mpcc_rt_leave(at: Address) -> Void;
     /// Forgets every stack object that starts in `from..to`, for `llvm.stackrestore` and `alloca`.
     LeaveRange = mpcc_rt_leave_range(from: Address, to: Address) -> Void;
+    /// Forgets the objects below a stack pointer on its own stack, whose frames a `longjmp` may have skipped.
+    Unwound = mpcc_rt_unwound(stack_pointer: Address) -> Void;
+    /// Notes that the memory in a `stack_t`, unless that is null, is about to serve as a stack.
+    EnterStack = mpcc_rt_enter_stack(stack: Address) -> Void;
     /// A zeroed, registered heap object of `count * size` bytes, or null. `alignment` 0 is that of `malloc`.
     Allocate = mpcc_rt_allocate(count: I64, size: I64, alignment: I64) -> Address;
     /// `realloc` of any heap pointer; the result is registered and private data moves along.
     Reallocate = mpcc_rt_reallocate(old: Address, size: I64) -> Address;
     /// `free` of any heap pointer, registered or not.
     Free = mpcc_rt_free(at: Address) -> Void;
+
+    /// Follows a call that makes a process without running the handlers of `pthread_atfork`, in parent and child.
+    /// `result` is that of the call.
+    Forked = mpcc_rt_forked(result: I32, shares_memory: I32) -> Void;
+    /// Comes before `exit`, and ends a child of `vfork`, which would use up the exit handlers of its parent.
+    Exiting = mpcc_rt_exiting(status: I32) -> Void;
+    /// Comes before `feclearexcept`.
+    ClearExceptions = mpcc_rt_clear_exceptions(flags: I32) -> Void;
+    /// Comes before `fetestexcept`, and stops the run if a private operation might have raised one of the flags.
+    TestExceptions = mpcc_rt_test_exceptions(flags: I32) -> Void;
+    /// Comes before an access to `errno`, and stops the run at a read if a private `sqrt` or the like might have set it.
+    UseErrno = mpcc_rt_use_errno(writes: I32) -> Void;
 
     /// Reads a strided array from private or public memory; `axes` points to `rank` [`Axis`](crate::Axis) values.
     /// The result is flat, with the last axis running fastest, and is independent of later writes.
@@ -181,6 +208,7 @@ impl Function {
         use Function::*;
         let counts = matches!(self, Parties | InputLeft | Retain | Release | Constant | Erase | Readable);
         let registers = matches!(self, EnterLocal | EnterGlobal | Leave | LeaveRange | Allocate | Reallocate | Free);
-        !counts && !registers
+        let follows = matches!(self, Unwound | EnterStack | Forked | Exiting | ClearExceptions | TestExceptions);
+        !counts && !registers && !follows && !matches!(self, CheckPublic | IsRegistered | ExpectThreads | UseErrno)
     }
 }

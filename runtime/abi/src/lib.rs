@@ -8,7 +8,7 @@ mod codes;
 mod fixed;
 mod functions;
 
-pub use codes::{Binary, Builtin, Cast, CurveOp, Element, Outcome, Reduction, Rounding, Status};
+pub use codes::{Binary, Builtin, Cast, CurveOp, Element, Outcome, Reach, Reduction, Rounding, Status};
 pub use fixed::{FixedMode, FixedPoint};
 pub use functions::{Function, Kind};
 

@@ -39,8 +39,32 @@ pub(crate) enum Cause {
          this program's variables or `malloc`. Copy it into an array first"
     )]
     UnknownExtent,
-    #[error("{0} is not supported yet")]
-    Unsupported(&'static str),
+    #[error(
+        "a pointer of unknown origin leads to private data: it came back from a library, or was made from bytes or a \
+         number. Keep the original pointer, or pass an index instead"
+    )]
+    Stray,
+    #[error("a stack is part of an object that holds private data; give it an array or a block of its own")]
+    PrivateStack,
+    #[error("mpcc's functions and private data cannot be used in a child process that the program has forked")]
+    Forked,
+    #[error(
+        "private reals round to nearest, keep subnormals and never trap, but the program has chosen other modes; \
+         restore the default floating-point environment first"
+    )]
+    RealModes,
+    #[error(
+        "the program tests floating-point exceptions, which operations on private reals do not raise; call \
+         `feclearexcept` after those"
+    )]
+    RealFlags,
+    #[error(
+        "the program reads `errno`, which `sqrt`, `exp` and `log` do not set for private reals; test the operand \
+         instead, or set `errno` after those"
+    )]
+    RealErrno,
+    #[error("cannot prepare the process: {0}")]
+    System(std::io::Error),
     #[error("compiled code called the runtime with operands that do not fit together")]
     Malformed,
 }

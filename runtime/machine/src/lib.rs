@@ -1,19 +1,24 @@
 //! The functions that compiled code calls, and the private side of C's memory.
 //!
 //! [`start`] installs a machine on the thread that will run `main`, the `mpcc_rt_*` functions work on it, and [`finish`]
-//! takes it down. `unsafe` is confined to `exports`, which receives C's pointers, and `memory::native`, which follows them.
+//! takes it down. `unsafe` is confined to `exports`, which receives C's pointers, `memory::native`, which follows them,
+//! and the modules that deal with threads and processes: `installed`, `environment` and `process`.
 
 mod curve;
+mod environment;
 mod exports;
 mod failure;
 mod installed;
 mod io;
 mod memory;
+mod process;
 mod trial;
 
+pub use environment::Environment;
 pub use failure::Failure;
-pub use installed::{Stop, finish, halt, rehearse, start};
+pub use installed::{Seat, Stop, finish, halt, rehearse, start};
 pub use trial::{Findings, Outcome};
+pub use process::is_child;
 
 use std::time::Duration;
 

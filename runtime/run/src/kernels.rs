@@ -81,6 +81,6 @@ unsafe extern "C" fn mpcc_rt_kernel(source: *const c_char, count: i64, arrays: *
 
 /// A failure halts the run, at once if that can be done from here.
 fn with_engine<T>(work: impl FnOnce(&Engine) -> Result<T, Error>) -> Result<T, Error> {
-    let result = work(&ENGINE.read().expect(UNPOISONED));
+    let result = crate::program::aside(|| work(&ENGINE.read().expect(UNPOISONED)));
     result.inspect_err(|error| mpcc_machine::halt(Status::BadConfiguration, error.to_string()))
 }

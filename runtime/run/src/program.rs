@@ -1,5 +1,8 @@
 //! The user's code, which is appended to this executable.
 
+mod last_thread;
+
+use std::arch::naked_asm;
 use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
 use std::fs::File;
 use std::io::Write;
@@ -19,8 +22,8 @@ const STACK: u64 = 64 << 20;
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
 type Epilogue = Box<dyn FnOnce() + Send>;
 
-/// What is to run last, and in which process: a child that the program forks is no party.
-static EPILOGUE: Mutex<Option<(u32, Epilogue)>> = Mutex::new(None);
+/// What is to run last.
+static EPILOGUE: Mutex<Option<Epilogue>> = Mutex::new(None);
 
 /// `exit` runs the program's `atexit` handlers, and then the destructors of all objects, this one among them. A handler
 /// that it registers at that point runs after all of those.
@@ -47,14 +50,39 @@ pub fn run(object: &[u8], arguments: &[OsString], epilogue: Epilogue) -> Result<
     rustix::process::setrlimit(Resource::Stack, Rlimit { current, ..stack }).map_err(Stop::cannot("grow the stack"))?;
     // SAFETY: this undoes what Rust did at start-up, and installs no handler.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-    *EPILOGUE.lock().expect("nothing panics under this lock") = Some((std::process::id(), epilogue));
+    *EPILOGUE.lock().expect("nothing panics under this lock") = Some(epilogue);
+
+    last_thread::prepare().map_err(Stop::cannot("watch the program's threads"))?;
 
     let main = load(object)?;
     let arguments = std::env::args_os().take(1).chain(arguments.iter().cloned());
     let arguments = arguments.map(|text| CString::new(text.into_vec()).expect("an argument has no NUL").into_raw());
     let vector = arguments.chain([std::ptr::null_mut()]).collect::<Vec<_>>().leak();
     // SAFETY: these are the arguments that C promises to `main`, and they are never freed.
-    unsafe { libc::exit(main(vector.len() as c_int - 1, vector.as_mut_ptr(), environ)) }
+    unsafe {
+        *libc::__errno_location() = 0;
+        libc::exit(call_main(vector.len() as c_int - 1, vector.as_mut_ptr(), environ, main))
+    }
+}
+
+/// Calls `main` from a frame that has no unwind table. `pthread_exit` then jumps to the C library's start of the thread,
+/// where it would otherwise unwind Rust's frames, which aborts.
+#[unsafe(naked)]
+unsafe extern "C" fn call_main(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char, main: Main) -> c_int {
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!("push rbp", "mov rbp, rsp", "call rcx", "pop rbp", "ret");
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!("stp x29, x30, [sp, #-16]!", "mov x29, sp", "blr x3", "ldp x29, x30, [sp], #16", "ret");
+}
+
+/// For the runtime's work on public curve values: leaves the program's `errno` and modes alone, and gives a child
+/// process, which has none of the pool's threads, a pool of its one thread.
+pub fn aside<T>(work: impl FnOnce() -> T) -> T {
+    let _environment = mpcc_machine::Environment::set_aside();
+    if mpcc_machine::is_child() && rayon::current_thread_index().is_none() {
+        std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
+    }
+    work()
 }
 
 /// Maps the shared object, which runs its constructors.
@@ -81,9 +109,12 @@ extern "C" fn register_epilogue() {
     unsafe { on_exit(run_epilogue, std::ptr::null_mut()) };
 }
 
+/// A child that the program has forked is no party.
 extern "C" fn run_epilogue(_status: c_int, _argument: *mut c_void) {
-    let epilogue = EPILOGUE.lock().expect("nothing panics under this lock").take();
-    if let Some((_, epilogue)) = epilogue.filter(|&(process, _)| process == std::process::id()) {
-        epilogue();
+    if mpcc_machine::is_child() {
+        return;
     }
+    let _environment = mpcc_machine::Environment::set_aside();
+    let epilogue = EPILOGUE.lock().expect("nothing panics under this lock").take();
+    epilogue.into_iter().for_each(|epilogue| epilogue());
 }

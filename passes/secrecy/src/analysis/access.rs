@@ -1,14 +1,16 @@
 //! Loads, stores, copies and claims: everything that reads or writes the description of memory.
 
+use mpcc_abi::Reach;
 use mpcc_ir::{Opcode, Type};
 
 use super::{
     Analysis, Site,
     body::Step,
-    fact::{Fact, Secret, Target, Targets, Trail},
+    fact::{Fact, Number, Secret, Target, Targets, Trail},
     finding::{Feature, Finding, HopKind, Rule},
-    memory::{Contents, ObjectId, Place},
+    memory::{Contents, Form, ObjectId, Place},
     span::{Axis, Span, UNBOUNDED},
+    stray::{Action, Check},
 };
 use crate::address::{followed_operands, has_known_extent};
 use crate::prepare::claims::{ClaimId, Level};
@@ -20,13 +22,30 @@ const MOST_PARTS: usize = 8;
 
 impl<'c> Analysis<'_, 'c> {
     pub(super) fn load(&mut self, site: Site, step: &Step<'c>) -> Fact {
-        let from = self.operand(site, 0).targets.clone();
+        let size = self.size_of(step.value.ty());
+        let from = self.accessed(site, 0, size);
         let mut fact = self.load_as(site, &from, step.value.ty(), step.is_carrier);
-        if let Some((trail, _)) = self.scan(site, step, 0) {
+        if let Some((trail, scanned)) = self.scan(site, step, 0) {
+            self.has_form(site, &scanned, Some(size), Form::Number);
             fact.secret = Some(self.derive(site, HopKind::Indexed, trail));
+        } else if fact.secret.is_some() && !self.has_form(site, &from, Some(size), Form::Number) {
+            fact = Fact::public();
+        }
+        match fact.secret {
+            None => self.check(site, Check::bytes(0, size, &[])),
+            Some(secret) if (secret.bytes != Secret::WHOLE || !fact.parts.is_empty()) && self.has_stray(&from) => {
+                self.misplace();
+            }
+            Some(_) => {}
         }
         self.check_plain(site, step, fact.trail());
         fact
+    }
+
+    /// The places of a value of this size at an operand.
+    pub(super) fn accessed(&self, site: Site, operand: usize, size: i64) -> Targets {
+        let targets = &self.operand(site, operand).targets;
+        if size > 1 { targets.map(|position| position.used_as(size, false)) } else { targets.clone() }
     }
 
     fn load_as(&mut self, site: Site, from: &Targets, ty: Type<'c>, is_carrier: bool) -> Fact {
@@ -77,12 +96,23 @@ impl<'c> Analysis<'_, 'c> {
 
     pub(super) fn store(&mut self, site: Site, step: &Step<'c>) -> Fact {
         let (mut value, ty) = (self.operand(site, 0).clone(), step.value.operand(0).ty());
-        let mut to = self.operand(site, 1).targets.clone();
+        let size = self.size_of(ty);
+        let mut to = self.accessed(site, 1, size);
+        if size < 8 && value.number != Number::Exact(0) {
+            // Even constants can spell an address, piece by piece.
+            value.targets.join(&self.stray(Place::Raw));
+        }
+        if size >= 8 && !ty.is_float() && !value.targets.is_empty() && self.has_stray(&to) {
+            self.strays.has_overwritten_pointers = true;
+        }
+        if ty.is_pointer() && to.iter().any(|target| self.memory[target.object].place == Place::Library) {
+            self.check_pointee(site, 0, Reach::Linked);
+        }
         if let Some((trail, scanned)) = self.scan(site, step, 1) {
             let trail = self.hop(site, HopKind::Indexed, Some(trail));
             (value.secret, to) = (Some(Secret::whole(trail)), scanned);
         }
-        let overwritten = self.overwrite(site, 1, &to, Some(self.size_of(ty)));
+        let overwritten = self.overwrite(site, 1, &to, Some(size));
         self.store_as(site, &to, ty, &value);
         self.check_plain(site, step, value.trail().or(overwritten));
         Fact::default()
@@ -102,12 +132,12 @@ impl<'c> Analysis<'_, 'c> {
         let partial = value.secret.map(|secret| secret.bytes).filter(|&bytes| bytes != Secret::WHOLE);
         for target in to.iter() {
             let claimed = self.view(target, Level::Private);
-            let whole =
-                Contents { secret: secret.filter(|_| partial.is_none()), claimed, targets: value.targets.clone() };
+            let whole = Contents::of(secret.filter(|_| partial.is_none()), Form::Number);
+            let whole = Contents { claimed, targets: value.targets.clone(), ..whole };
             self.write(site, target, &target.position.span(Some(size)), &whole);
             for byte in (0..size.min(8)).filter(|byte| partial.is_some_and(|bytes| bytes >> byte & 1 == 1)) {
                 for span in target.position.write(&Span::new(byte, 1, []), Some(size)) {
-                    self.write(site, target, &span, &Contents { secret, ..Contents::default() });
+                    self.write(site, target, &span, &Contents::of(secret, Form::Number));
                 }
             }
         }
@@ -122,6 +152,7 @@ impl<'c> Analysis<'_, 'c> {
             let area = fact.targets.map(|position| position.anywhere());
             return self.load_as(site, &area, ty, false);
         }
+        self.check(site, Check::bytes(0, self.size_of(ty), &[]));
         (1..step.operands.len()).for_each(|index| _ = fact.join(self.operand(site, index)));
         self.check_plain(site, step, fact.secret.take().map(|secret| secret.trail));
         self.store_as(site, &at, ty, &fact);
@@ -149,22 +180,27 @@ impl<'c> Analysis<'_, 'c> {
             let cells = object.cells.iter().filter(|(cell, _)| cell.overlaps(&span));
             private = private.or(cells.filter_map(|(_, contents)| contents.trail()).next());
         }
-        if private.is_some() {
-            self.record(site, Finding::TouchesPrivate);
+        let is_public_store = self.value(site).is(Opcode::Store) && self.operand(site, 0).secret.is_none();
+        match size.filter(|_| private.is_none() && is_public_store && self.private_index(site, operand).is_none()) {
+            Some(size) => self.check(site, Check { action: Action::Erase, ..Check::bytes(operand, size, &[]) }),
+            None if private.is_some() || self.is_doubtful(to) => self.record(site, Finding::TouchesPrivate),
+            None => {}
         }
         private
     }
 
     /// Fills bytes with data that holds no pointer.
-    pub(super) fn fill(&mut self, site: Site, to: &Targets, size: Option<i64>, secret: Option<Trail>) {
+    pub(super) fn fill(&mut self, site: Site, to: &Targets, size: Option<i64>, with: &Contents) {
         for target in to.iter() {
-            let contents = Contents { secret, claimed: self.view(target, Level::Private), ..Contents::default() };
+            let contents = Contents { claimed: self.view(target, Level::Private), ..with.clone() };
             self.write(site, target, &target.position.span(size), &contents);
         }
     }
 
     /// `memmove`: each cell of the source appears at the same distance from the start of the destination.
     pub(super) fn copy(&mut self, site: Site, to: &Targets, from: &Targets, size: Option<i64>) {
+        self.copy_scanned(site, to, from);
+        self.strays.has_overwritten_pointers |= self.has_stray(to);
         let is_circling = self.copies.get(&site).is_some_and(|&rounds| rounds > COPY_ROUNDS);
         let mut changed = false;
         for source in from.iter() {
@@ -179,7 +215,7 @@ impl<'c> Analysis<'_, 'c> {
                 }
             }
         }
-        self.fill(site, to, size, None);
+        self.fill(site, to, size, &Contents::default());
         *self.copies.entry(site).or_default() += usize::from(changed);
     }
 
@@ -196,10 +232,14 @@ impl<'c> Analysis<'_, 'c> {
             self.record(site, Finding::TouchesPrivate);
         }
         let mut cells: Vec<_> = viewed.into_iter().collect();
+        let overwritten = Contents { targets: self.overwritten_pointers(source.object), ..Contents::default() };
+        if !overwritten.targets.is_empty() {
+            cells.push((Span::new(0, size.unwrap_or(source.position.room()), []), overwritten));
+        }
         for (cell, mut contents) in self.memory[source.object].cells.clone() {
             let seen = source.position.read(&cell, size);
             if visible.trail().is_none() {
-                (contents.secret, contents.claimed) = (None, None);
+                (contents.secret, contents.claimed, contents.forms) = (None, None, 0);
             } else if !seen.is_empty() {
                 contents.secret = contents.secret.map(|trail| self.hop(site, HopKind::Copied, Some(trail)));
             }
@@ -214,9 +254,10 @@ impl<'c> Analysis<'_, 'c> {
         let mut contents = self.memory[target.object].read(span);
         if let Some((claim, trail)) = self.view(target, Level::Public).zip(contents.trail()) {
             self.violate(site, Rule::BehindPublic(claim), trail);
-            (contents.secret, contents.claimed) = (None, None);
+            (contents.secret, contents.claimed, contents.forms) = (None, None, 0);
         }
         contents.claimed = self.view(target, Level::Private).or(contents.claimed);
+        contents.targets.join(&self.overwritten_pointers(target.object));
         contents
     }
 
@@ -231,7 +272,7 @@ impl<'c> Analysis<'_, 'c> {
             if let Some(trail) = contents.trail() {
                 self.violate(site, Rule::IntoPublic(claim), trail);
             }
-            (contents.secret, contents.claimed) = (None, None);
+            (contents.secret, contents.claimed, contents.forms) = (None, None, 0);
         }
         match self.memory[target.object].place {
             Place::Library => {
@@ -239,6 +280,10 @@ impl<'c> Analysis<'_, 'c> {
                     self.violate(site, Rule::LibraryMemory, trail);
                 }
                 self.expose(site, &contents.targets, Rule::LibraryMemory);
+                false
+            }
+            Place::Stray | Place::Raw => {
+                self.write_astray(&contents);
                 false
             }
             Place::Literals | Place::Function(_) => false,
@@ -277,7 +322,7 @@ impl<'c> Analysis<'_, 'c> {
         for span in target.position.write(bytes, None) {
             if self.claims[id].level == Level::Private {
                 self.write(site, target, &span, &Contents { claimed: Some(id), ..Contents::default() });
-            } else if !self.memory[target.object].public.contains(&(span.clone(), id)) {
+            } else if !self.is_stray(target) && !self.memory[target.object].public.contains(&(span.clone(), id)) {
                 self.memory[target.object].public.push((span, id));
                 self.object_changed(target.object);
             }
@@ -297,7 +342,7 @@ impl<'c> Analysis<'_, 'c> {
     pub(super) fn speculate(&mut self, site: Site, step: &Step<'c>) {
         for operand in followed_operands(step.value) {
             self.measure(site, operand);
-            let targets = &self.operand(site, operand).targets;
+            let targets = self.known(&self.operand(site, operand).targets);
             let is_foreign = !targets.is_empty() && targets.iter().all(|it| self.memory[it.object].is_foreign());
             if is_foreign && !has_known_extent(step.value.operand(operand)) {
                 self.record(site, Finding::SkipsForeignAccess);
@@ -323,7 +368,7 @@ impl<'c> Analysis<'_, 'c> {
         target.view.filter(|&claim| self.claims[claim].level == level)
     }
 
-    fn size_of(&self, ty: Type<'c>) -> i64 {
+    pub(super) fn size_of(&self, ty: Type<'c>) -> i64 {
         self.layout.store_size(ty).min(UNBOUNDED as u64) as i64
     }
 

@@ -12,6 +12,9 @@ use super::{
 };
 use crate::{prepare::claims::ClaimId, tags};
 
+/// A test of an address's alignment to this many bytes tells nothing of where it is.
+const PAGE: u64 = 4096;
+
 /// Each value has a *slot*. The steps come first, parameters before instructions, and then the constants.
 pub struct Body<'c> {
     pub function: Value<'c>,
@@ -29,6 +32,8 @@ pub struct Step<'c> {
     /// `None` for a parameter.
     pub opcode: Option<Opcode>,
     pub operands: Vec<usize>,
+    /// The operands that it computes with as numbers, unless all that comes of it is a comparison.
+    pub numbers: Vec<usize>,
     pub moves: Vec<Move>,
     /// The slot of a value that the last index stays below.
     pub limit: Option<usize>,
@@ -43,6 +48,13 @@ pub struct Step<'c> {
     pub is_oblivious: bool,
 }
 
+impl Step<'_> {
+    /// Whether it moves a pointer by a variable number of bytes.
+    pub fn counts_bytes(&self) -> bool {
+        matches!(self.moves[..], [_, Move::Index { scale: 1, .. }])
+    }
+}
+
 /// One index of a `getelementptr`.
 #[derive(Clone, Copy)]
 pub enum Move {
@@ -50,19 +62,23 @@ pub enum Move {
     Index { operand: usize, scale: i64, count: Option<i64> },
     /// To a field that is no array.
     Field { offset: i64, size: i64 },
-    /// To a field that is an array; without a size it is flexible.
-    Array { offset: i64, size: Option<i64> },
+    /// To a field that is an array, in a struct of `whole` bytes; without a size it is flexible.
+    Array { offset: i64, size: Option<i64>, whole: i64 },
     /// Into a union, or into the shape of an initialiser, where LLVM's type says nothing about C's.
     Offset(i64),
     /// What follows treats the pointer as one to an array, or to an element, of this size.
-    Expect { size: i64, is_array: bool },
+    Expect { size: i64, is_array: bool, is_struct: bool },
 }
 
 impl Move {
     /// Takes a `getelementptr` apart.
     pub fn of(layout: &Layout, gep: Value) -> Vec<Self> {
         let Some(source) = gep.source_type() else { return Vec::new() };
-        let expected = Self::Expect { size: layout.size(source) as i64, is_array: source.elements().is_some() };
+        let expected = Self::Expect {
+            size: layout.size(source) as i64,
+            is_array: source.elements().is_some(),
+            is_struct: is_c_struct(source),
+        };
         let (mut moves, mut ty) = (vec![expected], source.array(0));
         for (operand, index) in gep.operands().enumerate().skip(1) {
             let field = ty.fields().and(index.as_signed());
@@ -75,7 +91,11 @@ impl Move {
                     Self::Index { operand, scale: offset, count }
                 }
                 _ if !is_c_struct(ty) => Self::Offset(offset),
-                Some((_, count)) => Self::Array { offset, size: (count > u64::from(is_last)).then_some(size) },
+                Some((_, count)) => Self::Array {
+                    offset,
+                    size: (count > u64::from(is_last)).then_some(size),
+                    whole: layout.size(ty) as i64,
+                },
                 None if ends_in_flexible_array(member) => Self::Offset(offset),
                 None => Self::Field { offset, size },
             });
@@ -95,11 +115,11 @@ impl Move {
             Self::Field { offset, size } => {
                 position.moved(offset, 0).with_member(Some(Member::Field(size.min(UNBOUNDED))))
             }
-            Self::Array { offset, size } => position.moved(offset, 0).enter(size),
+            Self::Array { offset, size, whole } => position.moved(offset, 0).enter_member(size, offset, whole),
             Self::Offset(offset) => position.moved(offset, 0).with_member(None),
-            Self::Expect { size, is_array } => {
-                position.enter_first(|whole, element| is_array && size == whole || size == element && size > 1)
-            }
+            Self::Expect { size, is_array, is_struct } => position
+                .used_as(size, is_struct)
+                .enter_first(|whole, element| is_array && size == whole || size == element && size > 1),
         })
     }
 }
@@ -133,7 +153,18 @@ impl<'c> Analysis<'_, 'c> {
             let operands = value.operands().map(&mut slot).collect();
             let limit = counter::limit(&dominators, value).map(&mut slot);
             let is_snapshot = value.has_mark(Mark::Bytes) || self.carriers.snapshots.contains(&value);
+            let is_number = |it: Value<'c>| {
+                let ty = it.ty();
+                (ty.int_width().is_some() || ty.is_float() || ty.is_vector()) && !self.carriers.all.contains(&it)
+            };
+            let compares = |it: Value| it.is(Opcode::ICmp);
+            let is_low_bits = || value.operand(1).as_unsigned().is_some_and(|mask| mask <= PAGE);
+            let is_partial =
+                value.is(Opcode::Sub) || (value.is(Opcode::And) || value.is(Opcode::URem)) && is_low_bits();
+            let is_compared = compares(value) || is_partial && value.users().into_iter().all(compares);
+            let numbers = value.operands().enumerate().filter(|&(_, it)| !is_compared && is_number(it));
             steps.push(Step {
+                numbers: numbers.map(|(index, _)| index).collect(),
                 value,
                 opcode: value.opcode(),
                 operands,

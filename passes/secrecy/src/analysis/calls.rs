@@ -6,15 +6,17 @@
 
 use std::{collections::HashMap, iter::successors, rc::Rc};
 
+use mpcc_abi::Reach;
 use mpcc_ir::{Opcode, Value};
 
 use super::{
     Analysis, Instance, InstanceId, Site,
     body::Step,
-    fact::{Fact, Targets},
+    fact::{Fact, Target, Targets},
     finding::{Feature, Finding, HopKind, Rule},
     memory::{Contents, Place},
     span::UNBOUNDED,
+    stray::Check,
 };
 use crate::tags;
 
@@ -59,7 +61,8 @@ impl<'c> Analysis<'_, 'c> {
         if let Some(callee) = step.value.callee() {
             return self.call_function(site, step, callee);
         }
-        let callees = self.operand(site, step.operands.len() - 1).targets.clone();
+        let pointer = self.operand(site, step.operands.len() - 1).targets.clone();
+        let callees = self.callable(&pointer);
         let mut result = Fact::default();
         let mut is_unknown = step.value.called_value().is_some_and(Value::is_inline_assembly);
         // The program's own functions have been given direct calls beside this one.
@@ -73,7 +76,8 @@ impl<'c> Analysis<'_, 'c> {
                 _ => {}
             }
         }
-        if is_unknown {
+        let fitting = |it: &Target| matches!(self.memory[it.object].place, Place::Function(it) if fits(step.value, it));
+        if is_unknown || self.has_stray(&pointer) && (is_rest || !callees.iter().any(fitting)) {
             self.record(site, Finding::CallsUnknown);
             result.join(&self.call_opaque(site, step, None));
         }
@@ -116,19 +120,31 @@ impl<'c> Analysis<'_, 'c> {
         if let Some(secret) = argument.secret.as_mut().filter(|_| self[callee].facts[index].secret.is_none()) {
             secret.trail = self.hop(site, HopKind::Passed(body.function), Some(secret.trail));
         }
-        if self.copied_by_value(site, index).is_some_and(|copied| copied.trail().is_some()) {
+        // The callee's own copy sees to a pointer that is in doubt.
+        let is_doubtful = self.is_doubtful(&argument.targets);
+        if self.copied_by_value(site, index).is_some_and(|copied| copied.trail().is_some() || is_doubtful) {
             self.record(site, Finding::PassesPrivateCopy { callee, parameter: index });
         }
         self.bind(callee, index, &argument);
     }
 
     fn pass_variadic(&mut self, site: Site, callee: InstanceId, index: usize, argument: &Fact) {
-        let plain = || Contents { secret: argument.trail(), claimed: None, targets: argument.flattened().targets };
+        let plain =
+            || Contents { secret: argument.trail(), targets: argument.flattened().targets, ..Contents::default() };
         let contents = self.copied_by_value(site, index).unwrap_or_else(plain);
         if let Some(trail) = contents.trail() {
             self.violate(site, Rule::Unsupported(Feature::Variadic), trail);
         }
         let area = self.memory.start_of(Place::Variadic(callee), UNBOUNDED);
+        self.memory[area.object].readers.insert(site.instance);
+        match self.value(site).argument_type(index, "byval") {
+            Some(ty) => self.check(site, Check::bytes(index, self.size_of(ty), &[])),
+            // It goes on to `vprintf` or the like, and the runtime cannot follow it there.
+            None if self.memory[area.object].exposed && self.value(site).operand(index).ty().is_pointer() => {
+                self.check_pointee(site, index, Reach::Text);
+            }
+            None => {}
+        }
         self.write(
             site,
             &area,
@@ -156,7 +172,10 @@ impl<'c> Analysis<'_, 'c> {
     /// The instance that native code calls. Pointers that it is given lead to the library's memory.
     pub(super) fn call_from_library(&mut self, function: Value<'c>) {
         let id = self.callback(function);
-        let library = self.pointer_to(Place::Library, UNBOUNDED);
+        let mut library = self.pointer_to(Place::Library, UNBOUNDED);
+        if function.name() != "main" {
+            library.targets.join(&self.stray(Place::Stray));
+        }
         for (index, parameter) in function.parameters().into_iter().enumerate() {
             self.bind(id, index, &if parameter.ty().is_pointer() { library.clone() } else { Fact::public() });
         }

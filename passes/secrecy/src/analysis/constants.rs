@@ -83,7 +83,10 @@ impl<'c> Analysis<'_, 'c> {
                 }
             }
             None | Some(Opcode::PtrToInt | Opcode::IntToPtr | Opcode::BitCast | Opcode::AddrSpaceCast) => targets,
-            Some(_) => targets.map(|position| position.anywhere()),
+            Some(opcode) => {
+                self.strays.has_distances |= opcode == Opcode::Sub && operands.iter().all(|it| !it.targets.is_empty());
+                targets.map(|position| position.anywhere())
+            }
         })
     }
 
@@ -128,7 +131,8 @@ impl<'c> Analysis<'_, 'c> {
 
     /// Lets these bytes hold pointers that a library made, and says whether that is news.
     pub(super) fn library_pointers(&mut self, object: ObjectId, span: &Span) -> bool {
-        let targets = self.pointer_to(Place::Library, UNBOUNDED).targets;
+        let mut targets = self.pointer_to(Place::Library, UNBOUNDED).targets;
+        targets.join(&self.stray(Place::Raw));
         self.memory[object].write(span, &Contents { targets, ..Contents::default() })
     }
 }

@@ -17,6 +17,13 @@ impl<'c> Analysis<'_, 'c> {
     pub(super) fn evaluate(&mut self, id: InstanceId) {
         let body = self[id].body.clone();
         self.instances[id.0].findings.clear();
+        // `main`, if there is one.
+        if id == InstanceId(0) {
+            for variable in self.exported.clone() {
+                let whole = self.constant(variable).targets.map(|position| position.anywhere());
+                self.expose(Site { instance: id, step: 0 }, &whole, Rule::Exported(variable));
+            }
+        }
         for (index, step) in body.steps.iter().enumerate() {
             let site = Site { instance: id, step: index };
             if step.is_speculated {
@@ -26,6 +33,7 @@ impl<'c> Analysis<'_, 'c> {
                 self.check_private_pointers(site, step);
             }
             let mut fact = self.result_of(site, step);
+            self.follow_numbers(site, step, &mut fact);
             if step.is_source && self[id].facts[index].secret.is_none() {
                 fact.secret = Some(Secret::whole(self.hop(site, HopKind::Marked, None)));
             }
@@ -92,6 +100,7 @@ impl<'c> Analysis<'_, 'c> {
             Some(trail) => self.violate(site, Rule::Index, trail),
             None => {}
         }
+        self.note_start(site, step);
         // A scan touches every element, whatever is known of the index.
         let number = |index| {
             Some(self.operand(site, index)).filter(|it| it.secret.is_none()).map_or(Number::ANY, |it| it.number)

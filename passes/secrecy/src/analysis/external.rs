@@ -10,10 +10,11 @@ use super::{
     body::Step,
     fact::{Fact, Number, Target, Targets, Trail},
     finding::{Finding, HopKind, Rule},
-    memory::{Contents, Place},
+    memory::{Contents, Form, Place},
     span::UNBOUNDED,
+    stray::{Action, Check},
 };
-use crate::library::{Model, Text, printed_addresses};
+use crate::library::Model;
 
 impl<'c> Analysis<'_, 'c> {
     pub(super) fn call_library(&mut self, site: Site, step: &Step<'c>, callee: Value<'c>) -> Fact {
@@ -39,7 +40,7 @@ impl<'c> Analysis<'_, 'c> {
             Model::Hint | Model::Reveal => {}
             Model::Free => {
                 self.record(site, Finding::Writes(0));
-                if self.is_registered(site, 0) {
+                if self.is_registered(site, 0) || self.is_doubtful(&self.operand(site, 0).targets) {
                     self.record(site, Finding::TouchesPrivate);
                 }
             }
@@ -77,15 +78,26 @@ impl<'c> Analysis<'_, 'c> {
                     copied.trail().into_iter().for_each(|trail| self.violate(site, Rule::LibraryValue(callee), trail));
                     copied.targets
                 }
-                None if argument.ty().int_width().is_some() => continue,
+                None if let Some(width) = argument.ty().int_width() => {
+                    if width == u64::BITS {
+                        self.check_number(site, index);
+                    }
+                    continue;
+                }
                 None => self.operand(site, index).flattened().targets,
             };
-            self.expose(site, &targets, Rule::LibraryPointer(callee));
+            let mut reached = self.expose(site, &targets, Rule::LibraryPointer(callee));
+            if argument.ty().is_pointer() {
+                reached.extend(self.operand(site, index).targets.iter().cloned());
+                self.check_links(site, index, &reached);
+            }
         }
-        self.library_result(step)
+        let mut result = self.library_result(step);
+        result.targets.join(&self.stray(Place::Raw));
+        result
     }
 
-    fn library_result(&mut self, step: &Step<'c>) -> Fact {
+    pub(super) fn library_result(&mut self, step: &Step<'c>) -> Fact {
         let ty = step.value.ty();
         if ty.int_width().is_some() || ty.is_float() {
             Fact::public()
@@ -95,12 +107,12 @@ impl<'c> Analysis<'_, 'c> {
     }
 
     /// Hands a library everything that these pointers lead to. It may then read it, point it at its own memory, and
-    /// call it.
-    pub(super) fn expose(&mut self, site: Site, targets: &Targets, rule: Rule<'c>) {
+    /// call it. Gives all the places that it reaches.
+    pub(super) fn expose(&mut self, site: Site, targets: &Targets, rule: Rule<'c>) -> HashSet<Target> {
         let mut pending: Vec<Target> = targets.iter().cloned().collect();
         let mut seen = HashSet::new();
         while let Some(target) = pending.pop() {
-            if !seen.insert(target.clone()) {
+            if self.is_stray(&target) || !seen.insert(target.clone()) {
                 continue;
             }
             let place = self.memory[target.object].place;
@@ -110,6 +122,7 @@ impl<'c> Analysis<'_, 'c> {
                 }
                 continue;
             }
+            self.lend(target.object);
             let span = target.position.pointee(false);
             let contents = self.read(site, &target, &span);
             if let Some(trail) = contents.trail() {
@@ -128,12 +141,22 @@ impl<'c> Analysis<'_, 'c> {
                 self.object_changed(target.object);
             }
         }
+        seen
     }
 
     fn compare(&mut self, site: Site) -> Fact {
         self.require_public(site, 2, Rule::Size);
         let Some(size) = self.size(site, &[2], 1) else { return Fact::default() };
-        let private = (0..2).find_map(|side| self.private_in(site, &self.operand(site, side).targets.clone(), size));
+        let mut private = None;
+        for side in 0..2 {
+            let bytes = self.operand(site, side).targets.map(|position| position.copied(size));
+            let own = self.private_in(site, &bytes, size);
+            private = private.or(own.filter(|_| self.has_form(site, &bytes, size, Form::Number)));
+            self.show_bytes(site, &bytes, size);
+        }
+        if private.is_none() {
+            (0..2).for_each(|side| self.check(site, Check::bytes(side, 1, &[2])));
+        }
         Fact { secret: private.map(|trail| self.derive(site, HopKind::Computed, trail)), ..Fact::public() }
     }
 
@@ -145,7 +168,7 @@ impl<'c> Analysis<'_, 'c> {
     }
 
     /// The product of some arguments: `None` until they have values, and then perhaps unknown.
-    fn size(&self, site: Site, factors: &[usize], unit: i64) -> Option<Option<i64>> {
+    pub(super) fn size(&self, site: Site, factors: &[usize], unit: i64) -> Option<Option<i64>> {
         let size = factors.iter().fold(Number::Exact(unit), |size, &at| size.times(self.operand(site, at).number));
         (size != Number::Unreached).then(|| size.exact().filter(|size| (0..UNBOUNDED).contains(size)))
     }
@@ -155,15 +178,27 @@ impl<'c> Analysis<'_, 'c> {
         self.require_public(site, size_operand, Rule::Size);
         let to = self.operand(site, 0).targets.clone();
         let Some(size) = self.size(site, &[size_operand], 1) else { return Fact::pointer(to) };
+        let (result, to) = (to.clone(), to.map(|position| position.copied(size)));
         self.overwrite(site, 0, &to, size);
-        let mut secret = None;
+        let mut contents = Contents::default();
         if model == Model::Copy {
-            self.copy(site, &to, &self.operand(site, 1).targets.clone(), size);
-        } else if let Some(byte) = self.operand(site, 1).trail().filter(|_| model == Model::Fill) {
-            secret = Some(self.hop(site, HopKind::Stored, Some(byte)));
+            let from = self.operand(site, 1).targets.map(|position| position.copied(size));
+            match self.private_in(site, &from, size) {
+                None => self.check(site, Check::bytes(1, 1, &[2])),
+                Some(_) if !self.copies_whole(site, &from, size) => return Fact::pointer(result),
+                Some(_) if self.has_stray(&from) => self.misplace(),
+                Some(_) => {}
+            }
+            self.copy(site, &to, &from, size);
+        } else if model == Model::Fill {
+            let byte = self.operand(site, 1).clone();
+            contents = Contents::of(byte.trail().map(|byte| self.hop(site, HopKind::Stored, Some(byte))), Form::Number);
+            if byte.number != Number::Exact(0) {
+                contents.targets = self.stray(Place::Raw);
+            }
         }
-        self.fill(site, &to, size, secret);
-        Fact::pointer(to)
+        self.fill(site, &to, size, &contents);
+        Fact::pointer(result)
     }
 
     fn allocate(&mut self, site: Site, arguments: usize, model: Model) -> Fact {
@@ -175,9 +210,15 @@ impl<'c> Analysis<'_, 'c> {
                 if self.is_registered(site, 0) {
                     self.record(site, Finding::TouchesPrivate);
                     object.targets.iter().for_each(|target| self.measure_object(target.object));
+                    if self.has_stray(&self.operand(site, 0).targets) {
+                        self.misplace();
+                    }
+                } else {
+                    self.check(site, Check { action: Action::CheckAndLeave, ..Check::bytes(0, UNBOUNDED, &[]) });
                 }
             }
             Model::AllocateInto => {
+                self.check(site, Check::bytes(0, 8, &[]));
                 self.store_pointer(site, 0, Some(8), object.targets);
                 return Fact::public();
             }
@@ -186,7 +227,7 @@ impl<'c> Analysis<'_, 'c> {
         object
     }
 
-    fn store_pointer(&mut self, site: Site, operand: usize, size: Option<i64>, targets: Targets) {
+    pub(super) fn store_pointer(&mut self, site: Site, operand: usize, size: Option<i64>, targets: Targets) {
         let contents = Contents { targets, ..Contents::default() };
         for target in self.operand(site, operand).targets.clone().iter() {
             let span = size.map_or_else(|| target.position.pointee(false), |size| target.position.span(Some(size)));
@@ -218,13 +259,17 @@ impl<'c> Analysis<'_, 'c> {
         let Some(size) = self.size(site, &[count], unit).map(|size| size.filter(|_| element.is_some())) else {
             return Fact::public();
         };
+        let form = if matches!(element, Some(Element::Fr | Element::G1)) { Form::Curve } else { Form::Number };
         let array = |analysis: &Self, index| {
-            let pointers = &analysis.operand(site, index).targets;
+            let pointers = analysis.accessed(site, index, unit);
             pointers.map(|position| position.enter_first(|_, stride| size.is_none() && stride % unit == 0))
         };
         if let Some(from) = from {
-            // Only for the claims of the pointer.
-            self.private_in(site, &array(self, from), size);
+            // The read is for the claims of the pointer.
+            let from = array(self, from);
+            self.private_in(site, &from, size);
+            self.has_form(site, &from, size.or(Some(unit)), form);
+            self.show_bytes(site, &from, size);
         }
         if let Some(to) = to {
             let targets = array(self, to);
@@ -237,44 +282,9 @@ impl<'c> Analysis<'_, 'c> {
                 targets.iter().find_map(|target| self.read(site, target, &target.position.span(size)).claimed);
             let secret = source.map(|kind| self.hop(site, kind, declared.map(Trail::Claim)));
             self.overwrite(site, to, &targets, size);
-            self.fill(site, &targets, size, secret);
+            let contents = Contents { targets: self.stray(Place::Raw), ..Contents::of(secret, form) };
+            self.fill(site, &targets, size, &contents);
         }
-        Fact::public()
-    }
-
-    /// The result is private if an operand is. Operands and results other than integers are passed in memory.
-    fn call_curve(&mut self, site: Site, step: &Step<'c>, callee: Value<'c>) -> Fact {
-        let result = step.value.struct_result().map(|ty| self.layout.size(ty) as i64);
-        let arguments = step.value.arguments();
-        let mut private = None;
-        for (index, argument) in arguments.iter().enumerate().skip(result.is_some().into()) {
-            let operand = match self.copied_by_value(site, index) {
-                Some(copied) => copied.trail(),
-                None if argument.ty().is_pointer() => {
-                    let array = self.operand(site, index).targets.map(|position| position.enter_first(|_, _| true));
-                    self.private_in(site, &array, None)
-                }
-                None if callee.name() == "mpcc_g1_msm" => {
-                    self.require_public(site, index, Rule::Argument("count"));
-                    None
-                }
-                None => self.operand(site, index).trail(),
-            };
-            private = private.or(operand);
-        }
-        if let Some(trail) = private.take_if(|_| callee.name() == "mpcc_g1_eq") {
-            self.violate(site, Rule::ComparedPoints, trail);
-        }
-        if private.is_some() {
-            self.record(site, Finding::TouchesPrivate);
-        }
-        if result.is_none() {
-            return Fact { secret: private.map(|trail| self.derive(site, HopKind::Computed, trail)), ..Fact::public() };
-        }
-        let to = self.operand(site, 0).targets.clone();
-        let secret = private.map(|trail| self.hop(site, HopKind::Computed, Some(trail)));
-        self.overwrite(site, 0, &to, result);
-        self.fill(site, &to, result, secret);
         Fact::public()
     }
 
@@ -292,10 +302,11 @@ impl<'c> Analysis<'_, 'c> {
             None if base == 0 => self.copy(site, &elements, &elements, size),
             None => {}
         }
+        self.check(site, Check::bytes(base, 1, if base == 0 { &[1, 2] } else { &[2, 3] }));
         let element = Fact::pointer(elements);
         let first = if base == 0 { element.clone() } else { self.operand(site, 0).clone() };
         let context = if arguments > base + 4 { self.operand(site, base + 4).clone() } else { Fact::public() };
-        for target in self.operand(site, base + 3).targets.clone().iter() {
+        for target in self.callable(&self.operand(site, base + 3).targets.clone()).iter() {
             match self.memory[target.object].place {
                 Place::Function(compare) if !compare.is_declaration() => {
                     let id = self.callback(compare);
@@ -303,38 +314,13 @@ impl<'c> Analysis<'_, 'c> {
                 }
                 _ => [&first, &element]
                     .iter()
-                    .for_each(|fact| self.expose(site, &fact.targets, Rule::LibraryPointer(Some(callee)))),
+                    .for_each(|fact| _ = self.expose(site, &fact.targets, Rule::LibraryPointer(Some(callee)))),
             }
         }
         element
     }
 
-    fn call_text(&mut self, site: Site, step: &Step<'c>, callee: Value<'c>, text: Text) -> Fact {
-        let arguments = step.value.arguments();
-        let addresses = text.format.and_then(|at| Some((at + 1, printed_addresses(&arguments[at].as_string()?))));
-        let Some(size) = self.size(site, text.size, 1) else { return Fact::default() };
-        for (index, argument) in arguments.iter().enumerate() {
-            self.require_public(site, index, Rule::LibraryValue(Some(callee)));
-            let is_address = addresses.as_ref().is_some_and(|(first, all)| all.iter().any(|at| first + at == index));
-            if is_address || !argument.ty().is_pointer() {
-                continue;
-            }
-            for target in self.operand(site, index).targets.clone().iter() {
-                let is_buffer = text.buffers.contains(&index);
-                let span = if is_buffer { target.position.span(size) } else { target.position.pointee(true) };
-                if let Some(trail) = self.read(site, target, &span).trail() {
-                    self.violate(site, Rule::LibraryPointer(Some(callee)), trail);
-                }
-            }
-        }
-        if let Some(index) = text.stores_pointer {
-            let library = self.pointer_to(Place::Library, UNBOUNDED).targets;
-            self.store_pointer(site, index, Some(8), library);
-        }
-        self.library_result(step)
-    }
-
-    fn private_in(&mut self, site: Site, targets: &Targets, size: Option<i64>) -> Option<Trail> {
+    pub(super) fn private_in(&mut self, site: Site, targets: &Targets, size: Option<i64>) -> Option<Trail> {
         targets.iter().find_map(|target| self.read(site, target, &target.position.span(size)).trail())
     }
 }

@@ -2,7 +2,7 @@
 
 use mpcc_ir::Value;
 
-use super::{InstanceId, fact::Trail, scan::Scan};
+use super::{InstanceId, fact::Trail, scan::Scan, stray::Check};
 use crate::prepare::claims::ClaimId;
 
 pub enum Finding<'c> {
@@ -12,7 +12,12 @@ pub enum Finding<'c> {
     /// It indexes or chooses an address with private data, and may because its function is oblivious.
     PrivatePointer,
     /// It loads or stores at a private index.
-    Scans(Scan),
+    Scans {
+        range: Scan,
+        has_addresses: bool,
+    },
+    /// It follows a pointer of unknown origin natively.
+    Checks(Check),
     /// It reads or writes foreign memory where the program might not have.
     SkipsForeignAccess,
     Calls(InstanceId),
@@ -63,6 +68,10 @@ pub enum Rule<'c> {
     LibraryMemory,
     /// A function that a library calls returns private data, or a pointer to it.
     CallbackResult,
+    /// Native code names this variable, which holds private data or leads to it.
+    Exported(Value<'c>),
+    /// The bytes of a private `mpcc_fr` or `mpcc_g1` are read as something else, or the reverse.
+    CurveBytes,
     Unsupported(Feature),
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use mpcc_ir::Value;
+use mpcc_ir::{Type, Value};
 
 use super::{
     InstanceId,
@@ -32,6 +32,20 @@ pub enum Place<'c> {
     Literals,
     /// Memory that libraries own, and whatever the program has exposed to them. It is all public.
     Library,
+    /// Where `strtok` keeps its place.
+    Tokens,
+    /// Wherever a pointer of unknown origin leads.
+    Stray,
+    /// The same for a number, or for bytes, that may become one.
+    Raw,
+}
+
+/// How private bytes are held. The runtime cannot turn one form into the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Number = 1,
+    /// `mpcc_fr` or `mpcc_g1`.
+    Curve = 2,
 }
 
 /// What some bytes may hold.
@@ -41,9 +55,15 @@ pub struct Contents {
     /// They are declared private, which unlike a secret leaves the addresses among them public.
     pub claimed: Option<ClaimId>,
     pub targets: Targets,
+    /// The sum of the [`Form`]s of the secrets.
+    pub forms: u8,
 }
 
 impl Contents {
+    pub fn of(secret: Option<Trail>, form: Form) -> Self {
+        Self { secret, forms: secret.map_or(0, |_| form as u8), ..Self::default() }
+    }
+
     /// Why the bytes count as private.
     pub fn trail(&self) -> Option<Trail> {
         self.secret.or(self.claimed.map(Trail::Claim))
@@ -53,11 +73,13 @@ impl Contents {
         self.secret = self.secret.or(other.secret);
         self.claimed = self.claimed.or(other.claimed);
         self.targets.join(&other.targets);
+        self.forms |= other.forms;
     }
 
     fn includes(&self, other: &Self) -> bool {
         self.secret.is_some() >= other.secret.is_some()
             && self.claimed.is_some() >= other.claimed.is_some()
+            && other.forms & !self.forms == 0
             && self.targets.includes(&other.targets)
     }
 }
@@ -71,6 +93,10 @@ pub struct Object<'c> {
     pub exposed: bool,
     /// Whether some access needs the runtime to know its extent.
     pub measured: bool,
+    /// Whether a private index may read its bytes, here or in a copy, so that none may be left uninitialised.
+    pub scanned: bool,
+    /// The types that its start is used as.
+    pub starts_with: Vec<Type<'c>>,
     /// The instances to evaluate again when it changes.
     pub readers: BTreeSet<InstanceId>,
 }
@@ -78,12 +104,17 @@ pub struct Object<'c> {
 impl Object<'_> {
     /// Whether the runtime must be told of it.
     pub fn is_registered(&self) -> bool {
-        self.measured && !self.is_foreign() || self.cells.iter().any(|(_, contents)| contents.trail().is_some())
+        self.measured && !self.is_foreign() || self.is_private()
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.cells.iter().any(|(_, contents)| contents.trail().is_some())
     }
 
     /// Whether a library may make, move or free it unseen, so that its extent is not known.
     pub fn is_foreign(&self) -> bool {
-        self.place == Place::Library || self.exposed && matches!(self.place, Place::Heap(..))
+        matches!(self.place, Place::Library | Place::Stray | Place::Raw)
+            || self.exposed && matches!(self.place, Place::Heap(..))
     }
 
     pub fn read(&self, span: &Span) -> Contents {
@@ -121,18 +152,23 @@ impl<'c> Memory<'c> {
         self.ids.get(&place).copied()
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = &Object<'c>> {
+        self.objects.iter()
+    }
+
     /// A pointer to the start of an object, which is made if it is new.
     pub fn start_of(&mut self, place: Place<'c>, size: i64) -> Target {
         let next = ObjectId(self.objects.len());
         let object = *self.ids.entry(place).or_insert(next);
         let mut target = Target { object, view: None, position: Position::start(size) };
-        let shapeless = matches!(place, Place::Library | Place::Literals | Place::Variadic(_));
+        let shapeless =
+            matches!(place, Place::Library | Place::Literals | Place::Variadic(_) | Place::Stray | Place::Raw);
         if shapeless {
             target.position = target.position.anywhere();
         }
         if object == next {
-            let (cells, public, readers) = Default::default();
-            self.objects.push(Object { place, cells, public, exposed: false, measured: false, readers });
+            let (cells, public, exposed, measured, scanned, starts_with, readers) = Default::default();
+            self.objects.push(Object { place, cells, public, exposed, measured, scanned, starts_with, readers });
             if matches!(place, Place::Library | Place::Caller(_)) {
                 let itself = Contents { targets: Targets::from_iter([target.clone()]), ..Contents::default() };
                 self[object].write(&target.position.span(None), &itself);

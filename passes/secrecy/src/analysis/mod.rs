@@ -8,8 +8,8 @@
 //! Control flow needs no tracking, because a program is only accepted once no branch on private data is left. Where a
 //! rule is broken the analysis goes on as if the offending value had been revealed, so that one mistake gives one error.
 //!
-//! The argument assumes a program without undefined behaviour. In any other, a missed flow reads the zeroes that stand
-//! in for private bytes in C memory, and so gives a wrong answer and no leak.
+//! The argument assumes a program without undefined behaviour. A pointer whose origin it cannot follow is checked at run
+//! time (see [`stray`]). Private bytes never sit in C memory, so even undefined behaviour reads no secret.
 
 mod access;
 pub mod body;
@@ -17,6 +17,7 @@ mod calls;
 mod carriers;
 mod constants;
 mod counter;
+mod curves;
 mod evaluate;
 mod external;
 pub mod fact;
@@ -25,6 +26,8 @@ pub mod memory;
 mod position;
 pub mod scan;
 pub mod span;
+pub mod stray;
+mod text;
 
 use std::{
     collections::{HashMap, HashSet, VecDeque},
@@ -33,7 +36,7 @@ use std::{
 };
 
 use inkwell::module::Module;
-use mpcc_ir::{Layout, ModuleExt, Value};
+use mpcc_ir::{Layout, Mark, ModuleExt, Value};
 
 use crate::{library::Model, prepare::claims::Claims};
 use body::Body;
@@ -86,6 +89,9 @@ pub struct Analysis<'p, 'c> {
     budget: Budget<'c>,
     /// How often each copy has added to its destination.
     copies: HashMap<Site, usize>,
+    strays: stray::Strays,
+    /// The variables that native code names.
+    exported: Vec<Value<'c>>,
     queue: VecDeque<InstanceId>,
     depth: usize,
 }
@@ -93,6 +99,7 @@ pub struct Analysis<'p, 'c> {
 impl<'p, 'c> Analysis<'p, 'c> {
     pub fn run(module: &Module<'c>, layout: &'p Layout, claims: &'p Claims<'c>) -> Self {
         let main = module.function("main").filter(|main| !main.is_declaration());
+        let (functions, variables) = exported(module).into_iter().partition::<Vec<_>, _>(|it| it.is_function());
         let mut analysis = Self {
             claims,
             layout,
@@ -105,13 +112,14 @@ impl<'p, 'c> Analysis<'p, 'c> {
             carriers: Carriers::find(module),
             budget: Budget::default(),
             copies: HashMap::new(),
+            strays: Default::default(),
+            exported: variables,
             queue: VecDeque::new(),
             depth: 0,
         };
         module.globals().into_iter().for_each(|global| analysis.initialise_global(global));
-        for function in main.into_iter().chain(constructors(module)) {
-            analysis.call_from_library(function);
-        }
+        let called: Vec<_> = main.into_iter().chain(constructors(module)).chain(functions).collect();
+        called.iter().for_each(|&function| analysis.call_from_library(function));
         analysis.settle();
 
         // What `main` cannot reach is checked all the same, callers first. Without `main`, every export is a root.
@@ -124,6 +132,7 @@ impl<'p, 'c> Analysis<'p, 'c> {
                 analysis.settle();
             }
         }
+        analysis.settle_strays(&called);
         analysis
     }
 
@@ -224,4 +233,29 @@ fn constructors<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
     let tables = ["llvm.global_ctors", "llvm.global_dtors"].into_iter().filter_map(|name| module.get_global(name));
     let entries = tables.filter_map(|table| Value::of(table).initializer()).flat_map(Value::operands);
     entries.flat_map(Value::operands).filter(|value| value.is_function() && !value.is_declaration()).collect()
+}
+
+/// What code outside the analysis can name: another object, assembly, or the program itself by the start of a section.
+fn exported<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
+    let calls = module.definitions().into_iter().flat_map(Value::instructions).filter_map(Value::called_value);
+    let assembly: Vec<_> = calls.filter(|it| it.is_inline_assembly()).map(|it| format!("{it:?}")).collect();
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_in_assembly = |name: &str| {
+        let is_operand = |before: &str, after: &str| {
+            let is_relative = ["(%rip)", "@", "+"].iter().any(|it| after.starts_with(it)) || before.ends_with(":lo12:");
+            is_relative && !before.ends_with(is_word) && !after.starts_with(is_word)
+        };
+        let mentions =
+            |text: &String| text.match_indices(name).any(|(at, _)| is_operand(&text[..at], &text[at + name.len()..]));
+        !name.is_empty() && assembly.iter().any(mentions)
+    };
+    let is_listed = |name: &str| {
+        let section = module.get_global(name).and_then(|it| Some(it.get_section()?.to_string_lossy().into_owned()));
+        section.is_some_and(|section| module.get_global(&format!("__start_{section}")).is_some())
+    };
+    let is_exported = |symbol: &Value| {
+        let name = symbol.name();
+        !symbol.is_declaration() && (symbol.has_mark(Mark::Exported) || is_in_assembly(&name) || is_listed(&name))
+    };
+    module.functions().into_iter().chain(module.globals()).filter(is_exported).collect()
 }

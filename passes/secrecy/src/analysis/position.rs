@@ -49,12 +49,27 @@ pub struct Position {
     outer: Vec<Level>,
     inner: Level,
     member: Option<Member>,
+    origin: Origin,
+}
+
+/// What is known of the last window. It tells where a pointer is once a cast shows that it has left that window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Origin {
+    /// The window's offset in the struct that it is a member of, and the size of that.
+    container: Option<(i64, i64)>,
+    /// Whether a library found the place by searching the window's characters.
+    is_text: bool,
 }
 
 impl Position {
     /// The start of an object of this size.
     pub fn start(size: i64) -> Self {
-        Self { outer: Vec::new(), inner: Level::new(0, 0, size.min(UNBOUNDED)), member: None }
+        Self {
+            outer: Vec::new(),
+            inner: Level::new(0, 0, size.min(UNBOUNDED)),
+            member: None,
+            origin: Origin::default(),
+        }
     }
 
     /// Any byte of the object.
@@ -63,6 +78,7 @@ impl Position {
             outer: Vec::new(),
             inner: Level::new(0, 1, self.outer.first().unwrap_or(&self.inner).extent),
             member: None,
+            origin: Origin::default(),
         }
     }
 
@@ -79,6 +95,13 @@ impl Position {
             return self.anywhere();
         }
         let leaves = |inner: Level| inner.stride == 0 && !(0..=inner.extent).contains(&(inner.offset + offset));
+        if self.origin.is_text && offset.abs() >= self.inner.extent {
+            // It is no longer in the text, but in as many bytes elsewhere.
+            let (extent, container) =
+                (self.inner.extent, self.origin.container.map(|(at, whole)| (at + offset, whole)));
+            let elsewhere = self.window_start().moved(offset, 0).enter(Some(extent)).moved(0, 1);
+            return Self { origin: Origin { container, is_text: true }, ..elsewhere }.moved(0, stride);
+        }
         while (leaves(self.inner) || stride.abs() > self.inner.extent) && self.leave_window() {}
         let Level { offset: old, stride: old_stride, extent } = self.inner;
         Self { inner: Level::new(old + offset, gcd(old_stride, stride), extent), member: None, ..self }
@@ -90,7 +113,60 @@ impl Position {
         let too_small = |inner: Level| size.is_some() && inner.offset + extent > inner.extent;
         while (too_small(self.inner) || self.outer.len() >= DEEPEST) && self.leave_window() {}
         self.outer.push(self.inner);
-        Self { inner: Level::new(0, 0, extent), member: None, ..self }
+        Self { inner: Level::new(0, 0, extent), member: None, origin: Origin::default(), ..self }
+    }
+
+    /// [`Self::enter`] for an array at `offset` in a struct of `whole` bytes.
+    pub fn enter_member(self, size: Option<i64>, offset: i64, whole: i64) -> Self {
+        Self { origin: Origin { container: Some((offset, whole)), is_text: false }, ..self.enter(size) }
+    }
+
+    /// Any byte of the array that a library searches when it is given this pointer.
+    pub fn in_array(self) -> Self {
+        let mut array = match self.member {
+            Some(Member::Field(size) | Member::First { size, .. }) => self.enter(Some(size)),
+            None => self,
+        };
+        array.origin.is_text = !array.outer.is_empty();
+        array.moved(0, 1)
+    }
+
+    /// Any byte that the search can reach: none before this place, and no more than `size`.
+    pub fn searched(self, size: Option<i64>) -> Self {
+        let is_inside = self.inner.stride == 0 && self.inner.offset > 0 && self.member.is_none();
+        let rest = (self.inner.extent < UNBOUNDED).then(|| self.room().max(1));
+        match size.filter(|&size| size > 0 && size < self.pointee_size(true)) {
+            Some(size) => self.enter(Some(size)),
+            None if is_inside => self.enter(rest),
+            None => self,
+        }
+        .in_array()
+    }
+
+    /// The place of a value of this size. One that cannot lie in the last window shows that the program has stepped
+    /// back to a struct around it, by a distance that only the program knows.
+    pub fn used_as(mut self, size: i64, is_struct: bool) -> Self {
+        let fits = size <= if self.origin.is_text { 1 } else { self.inner.extent };
+        if fits || self.inner.stride == 0 || self.outer.is_empty() {
+            return self;
+        }
+        if let Some((offset, _)) = self.origin.container.filter(|&(_, whole)| is_struct && whole == size) {
+            return self.window_start().moved(-offset, 0);
+        }
+        let is_text = self.origin.is_text;
+        while (is_text || size > self.inner.extent) && self.leave_window() {}
+        if size == self.inner.extent {
+            self.inner = Level::new(0, 0, size);
+        }
+        self
+    }
+
+    /// The same for bytes that are copied, which may be text.
+    pub fn copied(self, size: Option<i64>) -> Self {
+        match size {
+            Some(size) if size > self.inner.extent => self.used_as(size, true),
+            _ => self,
+        }
     }
 
     /// Narrows to a global's first member if that is an array, and `fits(size, element)` shows it to be meant.
@@ -101,9 +177,17 @@ impl Position {
         }
     }
 
+    /// Where the last window starts in the one before.
+    fn window_start(mut self) -> Self {
+        self.inner = Level::new(0, 0, self.inner.extent);
+        self.leave_window();
+        self
+    }
+
     fn leave_window(&mut self) -> bool {
         let Some(outer) = self.outer.pop() else { return false };
         self.inner = Level::new(outer.offset + self.inner.offset, gcd(outer.stride, self.inner.stride), outer.extent);
+        self.origin = Origin::default();
         true
     }
 
@@ -134,11 +218,20 @@ impl Position {
 
     /// The bytes that a library function may use when it is given this pointer and no size.
     pub fn pointee(&self, is_text: bool) -> Span {
-        self.span(match self.member {
+        self.span(self.member_size(is_text))
+    }
+
+    /// The most that those can be.
+    pub fn pointee_size(&self, is_text: bool) -> i64 {
+        self.member_size(is_text).unwrap_or(self.room())
+    }
+
+    fn member_size(&self, is_text: bool) -> Option<i64> {
+        match self.member {
             Some(Member::Field(size)) => Some(size),
             Some(Member::First { size, .. }) if is_text => Some(size),
             _ => None,
-        })
+        }
     }
 
     /// The bytes of `contents` that a read of `size` bytes sees, counted from where it starts.
@@ -163,6 +256,11 @@ impl Position {
         self.levels().all(|level| level.stride == 0).then(|| self.base() + self.inner.offset)
     }
 
+    /// The same, if the pointer is in no member array.
+    pub fn in_block(&self) -> Option<i64> {
+        self.exact().filter(|_| self.outer.is_empty())
+    }
+
     /// Whether the two are in windows of the same sizes, and so can be joined.
     pub fn is_like(&self, other: &Self) -> bool {
         self.levels().map(|level| level.extent).eq(other.levels().map(|level| level.extent))
@@ -171,7 +269,10 @@ impl Position {
     /// A position that includes two which are alike.
     pub fn join(&self, other: &Self) -> Self {
         let outer = self.outer.iter().zip(&other.outer).map(|(a, b)| a.join(*b)).collect();
-        Self { outer, inner: self.inner.join(other.inner), member: self.member.filter(|_| self.member == other.member) }
+        let container = self.origin.container.filter(|_| self.origin.container == other.origin.container);
+        let origin = Origin { container, is_text: self.origin.is_text || other.origin.is_text };
+        let member = self.member.filter(|_| self.member == other.member);
+        Self { outer, inner: self.inner.join(other.inner), member, origin }
     }
 
     pub fn includes(&self, other: &Self) -> bool {

@@ -1,5 +1,6 @@
 //! Writes the last round's findings as the marks of `docs/ir.md`, and removes this pass's own.
 
+mod checks;
 mod guard;
 mod scan;
 
@@ -11,6 +12,7 @@ use crate::{library::Model, specialise::Program, tags};
 pub fn finish<'c>(module: &Module<'c>, layout: &Layout, program: &Program<'c>) {
     program.registered.iter().for_each(|global| global.set_mark(Mark::Memory));
     let scans: Vec<_> = program.versions.iter().map(scan::Scans::of).collect();
+    let has_scans = program.versions.iter().flat_map(|it| it.usages.values()).any(|usage| usage.scan.is_some());
     for version in &program.versions {
         if version.returns_private {
             version.function.set_returns_private();
@@ -39,6 +41,10 @@ pub fn finish<'c>(module: &Module<'c>, layout: &Layout, program: &Program<'c>) {
         }
         scans.insert(&mut guards, version);
         guards.insert(function);
+        if has_scans {
+            scan::zero_small_structs(module, layout, function);
+        }
+        checks::insert(module, version);
         for instruction in function.instructions() {
             tags::LASTING.into_iter().for_each(|mark| instruction.clear_mark(mark));
         }

@@ -33,7 +33,10 @@ pub fn rewrite<'c>(
         Some(Opcode::ICmp) => compare(&Builder::before(module, user), layout, &pointers, user),
         Some(Opcode::PtrToInt) => subtract(module, layout, &pointers, user),
         _ if inline::calls_definition(user) => inline::inline(module, program, user, &mut size).is_ok(),
-        _ if copies::is_block_write(user) && !user.has_mark(tags::PIECE) => {
+        _ if copies::is_block_write(user)
+            && !user.has_mark(tags::PIECE)
+            && !copies::reads_curve_value(layout, user) =>
+        {
             copies::expand(module, layout, user);
             true
         }
@@ -48,6 +51,7 @@ pub fn rewrite<'c>(
     let is_left = |user: &Value| {
         user.is(Opcode::Load) && !can_scan(*user)
             || user.is_call() && user.has_mark(tags::PIECE)
+            || copies::reads_curve_value(layout, *user)
             || is_curve_call(*user)
     };
     let addresses = users.into_iter().filter(is_left).flat_map(Value::operands).filter(|it| pointers.contains(it));

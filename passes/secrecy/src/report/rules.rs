@@ -67,6 +67,15 @@ pub fn describe(analysis: &Analysis, site: Site, rule: Rule) -> Diagnostic {
             "keep private data in variables, or in memory from malloc",
         ),
         Rule::CallbackResult => error("a function that a library calls returns private data", REVEAL),
+        Rule::Exported(variable) => {
+            let message = format!("'{}' holds private data, or leads to it, but native code names it", variable.name());
+            Diagnostic::error(variable.location().or(locate(analysis, site)), message)
+                .with_help("compile that code with mpcc too, or give it a public variable of its own")
+        }
+        Rule::CurveBytes => error(
+            "a private 'mpcc_fr' or 'mpcc_g1' has no bytes that could be read or written as numbers",
+            "assign or copy it whole, compare with mpcc_fr_eq, and make one from an integer with mpcc_fr_from_u64",
+        ),
         Rule::Unsupported(feature) => {
             let (what, help) = unsupported(feature);
             error(&format!("{what} is not supported yet"), help)

@@ -9,7 +9,7 @@ mod usage;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use inkwell::module::Module;
-use mpcc_ir::{Block, Builder, Diagnostic, ModuleExt, Note, Opcode, Predicate, Value};
+use mpcc_ir::{Block, Builder, Diagnostic, Mark, ModuleExt, Note, Opcode, Predicate, Value};
 
 use crate::analysis::{Analysis, Site, finding::Finding};
 use crate::fork::{Case, fork};
@@ -112,6 +112,7 @@ fn version<'c>(analysis: &Analysis<'_, 'c>, class: &Class<'c>, is_keeper: bool) 
         let copy = function.clone_function(report::source_name(function).as_str());
         values.iter_mut().for_each(|value| *value = copy.values[value]);
         function = copy.function;
+        function.clear_mark(Mark::Exported);
     }
     let paths = instance.findings.iter().filter_map(|&(step, ref finding)| match *finding {
         Finding::PrivateBranch(trail) => {

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use mpcc_ir::{Opcode, Value};
 
 use crate::address::is_packed;
-use crate::analysis::{Analysis, InstanceId, Site, fact::Secret, finding::Finding, memory::Place, scan::Scan};
+use crate::analysis::{
+    Analysis, InstanceId, Site, fact::Secret, finding::Finding, memory::Place, scan::Scan, stray::Check,
+};
 
 /// What is special about one parameter or instruction.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,6 +23,9 @@ pub struct Usage {
     pub is_private_pointer: bool,
     /// An access at a private index.
     pub scan: Option<Scan>,
+    /// Whether there may be pointers among the bytes that it scans.
+    pub scans_addresses: bool,
+    pub checks: Vec<Check>,
     pub is_private_branch: bool,
     /// This and the next are only set in an instance that has a private branch.
     pub has_effect: bool,
@@ -72,9 +77,10 @@ impl<'c> Signature<'c> {
                 Finding::TouchesPrivate => usages.entry(step).or_default().touches_memory = true,
                 Finding::PrivateBranch(_) => usages.entry(step).or_default().is_private_branch = true,
                 Finding::PrivatePointer => usages.entry(step).or_default().is_private_pointer = true,
-                Finding::Scans(scan) => {
+                Finding::Checks(check) => usages.entry(step).or_default().checks.push(check),
+                Finding::Scans { range, has_addresses } => {
                     let usage = usages.entry(step).or_default();
-                    (usage.scan, usage.is_snapshot) = (Some(scan), false);
+                    (usage.scan, usage.scans_addresses, usage.is_snapshot) = (Some(range), has_addresses, false);
                 }
                 Finding::HasEffect if branches => usages.entry(step).or_default().has_effect = true,
                 Finding::Writes(operand) if branches => {

@@ -6,13 +6,14 @@ use mpcc_values::Int;
 use super::handle::Handle;
 use super::values::broadcast_together;
 use super::{known, width};
-use crate::Machine;
 use crate::failure::require;
-use crate::installed::with;
+use crate::installed::{fail, with};
 use crate::memory::{Address, Kind, Strided, Value};
+use crate::{Machine, environment};
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_builtin(op: u32, first: Handle, second: Handle, bits: u32, parameter: u32) -> Handle {
+    known(Builtin::from_code(op)).and_then(|op| environment::admit(op, parameter)).unwrap_or_else(|cause| fail(cause));
     let result = with(|machine| {
         let (op, first, second, width) = (known(Builtin::from_code(op))?, first.int()?, second.int()?, width(bits)?);
         require(first.width() == second.width() && broadcast_together(&[&first, &second]))?;

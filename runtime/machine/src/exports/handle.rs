@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use mpcc_values::{Inner, Int};
 
+use crate::environment::{errno, set_errno};
 use crate::failure::{Cause, Result};
 use crate::memory::Snapshot;
 
@@ -63,6 +64,7 @@ extern "C" fn mpcc_rt_retain(value: Handle) {
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_release(value: Handle) {
+    let saved = errno();
     // SAFETY: as above, and the caller gives this reference up.
     unsafe {
         match value.as_snapshot() {
@@ -71,4 +73,5 @@ extern "C" fn mpcc_rt_release(value: Handle) {
             None => Rc::decrement_strong_count(value.0.cast::<Inner>()),
         }
     }
+    set_errno(saved);
 }

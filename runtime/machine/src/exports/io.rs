@@ -15,7 +15,7 @@ fn array(at: Address, count: usize, element: u32) -> Result<Array> {
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_parties() -> i32 {
-    with(|machine| Ok(machine.inputs.len() as i32))
+    crate::installed::parties() as i32
 }
 
 #[unsafe(no_mangle)]

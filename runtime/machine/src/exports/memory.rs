@@ -1,13 +1,21 @@
 //! Accesses to memory, and the lives of objects.
 
-use mpcc_abi::Axis;
+use mpcc_abi::{Axis, OBJECT_PADDING, Reach};
 
 use super::handle::Handle;
-use super::{counts_and_strides, list, width};
+use super::{counts_and_strides, known, list, width};
 use crate::Machine;
-use crate::failure::Result;
-use crate::installed::{if_running, with};
-use crate::memory::{Address, Indexed, Kind, Strided, Value};
+use crate::environment::set_errno;
+use crate::failure::{Cause, Result};
+use crate::installed::{fail, if_running, look, with};
+use crate::memory::{Address, Indexed, Kind, Lifetime, Strided, Value};
+
+/// Stops the run unless these bytes are public, on a thread that cannot use private ones.
+fn require_public(at: Address, size: usize) {
+    if look(|memory| memory.is_public(at, size)) != Some(true) {
+        fail(Cause::WrongThread);
+    }
+}
 
 /// Integers of a width that memory can hold.
 fn stored(value: &Handle) -> Result<Value> {
@@ -22,7 +30,7 @@ extern "C" fn mpcc_rt_load(from: Address, bits: u32) -> Handle {
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_load_bytes(from: Address, size: usize) -> Handle {
-    with(|Machine { memory, graph, .. }| memory.snapshot(graph, from, size)).into()
+    with(|Machine { memory, graph, .. }| memory.snapshot(graph, from, size).map(Handle::from))
 }
 
 #[unsafe(no_mangle)]
@@ -35,17 +43,31 @@ extern "C" fn mpcc_rt_store(to: Address, value: Handle) {
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_erase(at: Address, size: usize) {
-    with(|Machine { memory, graph, .. }| memory.erase(graph, at, size));
+    if_running(|Machine { memory, graph, .. }| memory.erase(graph, at, size))
+        .unwrap_or_else(|| require_public(at, size));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_move(to: Address, from: Address, size: usize) {
-    with(|Machine { memory, graph, .. }| memory.copy(graph, to, from, size));
+    if_running(|Machine { memory, graph, .. }| memory.copy(graph, to, from, size)).unwrap_or_else(|| {
+        [to, from].into_iter().for_each(|at| require_public(at, size));
+        to.copy_from(from, size);
+    });
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_readable(base: Address, at: Address, size: usize) -> i32 {
     with(|machine| machine.memory.is_readable(base, at, size).map(i32::from))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mpcc_rt_check_public(at: Address, size: usize, reach: u32) {
+    look(|memory| memory.check_public(at, size, known(Reach::from_code(reach))?));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mpcc_rt_is_registered(at: Address) -> i32 {
+    look(|memory| Ok(memory.is_registered(at))).unwrap_or(false).into()
 }
 
 #[unsafe(no_mangle)]
@@ -77,54 +99,77 @@ unsafe extern "C" fn mpcc_rt_array_store(to: Address, rank: usize, axes: *const 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_load_indexed(
+unsafe extern "C" fn mpcc_rt_load_indexed(
     base: Address,
     index: Handle,
     stride: i64,
     within: Address,
     before: i64,
     after: i64,
+    has_addresses: i32,
+    rank: usize,
+    axes: *const Axis,
     bits: u32,
 ) -> Handle {
+    // SAFETY: compiled code passes `rank` axes.
+    let (row, has_addresses) = (counts_and_strides(unsafe { list(axes, rank) }), has_addresses != 0);
     with(|Machine { memory, graph, .. }| {
-        memory.load_indexed(
-            graph,
-            &Indexed { base, index: &*index.int()?, stride, within, before, after },
-            width(bits)?,
-        )
+        let from = Indexed { base, index: &*index.int()?, stride, within, before, after, has_addresses, row };
+        memory.load_indexed(graph, &from, width(bits)?)
     })
     .into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_store_indexed(
+unsafe extern "C" fn mpcc_rt_store_indexed(
     base: Address,
     index: Handle,
     stride: i64,
     within: Address,
     before: i64,
     after: i64,
+    has_addresses: i32,
+    rank: usize,
+    axes: *const Axis,
     value: Handle,
 ) {
+    // SAFETY: compiled code passes `rank` axes.
+    let (row, has_addresses) = (counts_and_strides(unsafe { list(axes, rank) }), has_addresses != 0);
     with(|Machine { memory, graph, .. }| {
-        memory.store_indexed(
-            graph,
-            &Indexed { base, index: &*index.int()?, stride, within, before, after },
-            &*value.int()?,
-        )
+        let to = Indexed { base, index: &*index.int()?, stride, within, before, after, has_addresses, row };
+        memory.store_indexed(graph, &to, &*value.int()?)
     });
 }
 
+/// On another thread an object stays unregistered, and so can only hold public data.
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_enter_local(at: Address, size: usize) {
     at.zero(size);
-    mpcc_rt_enter_global(at, size);
+    if_running(|machine| machine.memory.enter_local(at.get(), size));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_enter_global(at: Address, size: usize) {
     with(|machine| {
-        machine.memory.enter(at.get(), size);
+        machine.memory.enter(at.get(), size, Lifetime::Lasting);
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mpcc_rt_enter_stack(stack: Option<&libc::stack_t>) {
+    if let Some(&libc::stack_t { ss_sp: start, ss_size: size, .. }) = stack {
+        if_running(|machine| {
+            machine.memory.enter_stack(start.addr()..start.addr().saturating_add(size));
+            Ok(())
+        });
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mpcc_rt_unwound(stack_pointer: Address) {
+    if_running(|machine| {
+        machine.memory.unwound(stack_pointer.get());
         Ok(())
     });
 }
@@ -147,7 +192,13 @@ extern "C" fn mpcc_rt_leave_range(from: Address, to: Address) {
 
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_allocate(count: usize, size: usize, alignment: usize) -> Address {
-    with(|machine| Ok(machine.memory.allocate(count.saturating_mul(size), alignment)))
+    let size = count.saturating_mul(size);
+    let block = if_running(|machine| Ok(machine.memory.allocate(size, alignment)))
+        .unwrap_or_else(|| Address::allocate(size.saturating_add(OBJECT_PADDING), alignment));
+    if block == Address::NULL {
+        set_errno(libc::ENOMEM);
+    }
+    block
 }
 
 /// As in glibc, a size of 0 frees the block.
@@ -158,7 +209,8 @@ extern "C" fn mpcc_rt_reallocate(old: Address, size: usize) -> Address {
     }
     let new = if size == 0 { Address::NULL } else { mpcc_rt_allocate(1, size, 0) };
     if new != Address::NULL {
-        with(|Machine { memory, graph, .. }| memory.copy(graph, new, old, size.min(memory.size_of_block(old))));
+        let old_size = look(|memory| Ok(memory.size_of_block(old))).flatten().unwrap_or_else(|| old.usable_size());
+        mpcc_rt_move(new, old, size.min(old_size));
     }
     if new != Address::NULL || size == 0 {
         mpcc_rt_free(old);
@@ -166,8 +218,14 @@ extern "C" fn mpcc_rt_reallocate(old: Address, size: usize) -> Address {
     new
 }
 
+/// Another thread cannot forget a registered block, which therefore stays allocated.
 #[unsafe(no_mangle)]
 extern "C" fn mpcc_rt_free(at: Address) {
-    mpcc_rt_leave(at);
-    at.free();
+    let is_forgotten = if_running(|machine| {
+        machine.memory.leave_block(at);
+        Ok(())
+    });
+    if is_forgotten.is_some() || look(|memory| Ok(memory.size_of_block(at))).flatten().is_none() {
+        at.free();
+    }
 }

@@ -7,6 +7,7 @@ mod curve;
 mod handle;
 mod io;
 mod memory;
+mod process;
 mod values;
 
 use mpcc_abi::Axis;

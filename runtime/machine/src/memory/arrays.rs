@@ -38,6 +38,11 @@ impl Strided {
         Self::new(base, kind, vec![(count, kind.size() as isize)])
     }
 
+    /// The address of each element, in order.
+    pub(super) fn addresses(&self) -> impl Iterator<Item = Address> {
+        self.addresses.indices().map(|address| self.base.at(address))
+    }
+
     /// The axes that move, from the shortest stride to the longest, each with its index.
     fn by_stride(&self) -> Vec<(usize, usize, isize)> {
         let moving = self.axes.iter().enumerate().filter(|(_, axis)| axis.0 > 1 && axis.1 != 0);
@@ -187,7 +192,7 @@ impl Memory {
         for row in to.addresses.runs(0..len) {
             let together = if row.stride == to.size as isize { row.count } else { 1 };
             for address in row.indices().step_by(together) {
-                self.runs.put(graph, address, Run { value: value.clone(), elements: next..next + together });
+                self.runs.put(graph, address, Run::part(next..next + together, value.clone()));
                 next += together;
             }
         }

@@ -6,6 +6,7 @@ mod indexed;
 mod native;
 mod objects;
 mod runs;
+mod stacks;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -18,6 +19,7 @@ use mpcc_values::Int;
 pub use arrays::Strided;
 pub use indexed::Indexed;
 pub use native::{Address, print};
+pub use objects::Lifetime;
 pub use value::{Kind, Value};
 
 use crate::failure::{Cause, Result};
@@ -31,6 +33,7 @@ pub const MAX_ELEMENTS: usize = u32::MAX as usize;
 pub struct Memory {
     objects: Objects,
     runs: Runs,
+    stacks: stacks::Stacks,
     decoded: Vec<indexed::Decoded>,
 }
 
@@ -72,7 +75,7 @@ impl Memory {
     /// The run with an element of exactly these bytes, and that element's index in its value.
     fn element_at(&self, address: usize, kind: Kind) -> Option<(&Run, usize)> {
         let ((start, run), size) = (self.runs.at(address)?, kind.size());
-        let aligned = run.value.kind() == kind && (address - start).is_multiple_of(size);
+        let aligned = !run.is_torn && run.value.kind() == kind && (address - start).is_multiple_of(size);
         aligned.then(|| (run, run.elements.start + (address - start) / size))
     }
 

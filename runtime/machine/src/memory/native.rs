@@ -4,6 +4,8 @@
 //! is the proof that the program asked for the access; only `exports` makes one from nothing.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::ptr;
 
 /// An address that the C program may access, for as many bytes as the call that passed it says.
@@ -92,4 +94,28 @@ pub fn print(bytes: &[u8]) {
     }
     // SAFETY: the bytes are readable, and `stdout` is libc's stream. As with `printf`, an error stays in the stream.
     unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout) };
+}
+
+/// The addresses that this thread's stack may grow to, or none if the system does not tell.
+pub fn stack_of_thread() -> Range<usize> {
+    let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once they are filled, and all pointers are to locals.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut start, &raw mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    start.addr()..start.addr() + size
+}
+
+/// Whether a word is an address in the program's code, data, heap or stacks. Linux puts those at random in the upper
+/// half of a process's addresses, so a number that is mistaken for one at some party makes the parties disagree.
+pub fn is_address(word: u64) -> bool {
+    // SAFETY: `sysconf` has no preconditions, and `MS_ASYNC` only tests that the page is mapped.
+    (1 << 46..1 << 48).contains(&word)
+        && unsafe {
+            let page = word - word % libc::sysconf(libc::_SC_PAGESIZE) as u64;
+            libc::msync(ptr::without_provenance_mut(page as usize), 1, libc::MS_ASYNC) == 0
+        }
 }

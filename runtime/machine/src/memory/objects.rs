@@ -1,8 +1,9 @@
 //! The objects that may hold private data, from their allocation to their end.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use mpcc_abi::OBJECT_PADDING;
+use mpcc_abi::{OBJECT_PADDING, Reach};
 
 use super::addresses::AddressMap;
 use super::{Address, Memory};
@@ -11,20 +12,28 @@ use crate::failure::{Cause, Result};
 /// No object lies below this address.
 const NULL_PAGE: usize = 4096;
 
-/// The end of each object, by its start.
+/// The end and the lifetime of each object, by its start.
 #[derive(Default)]
-pub struct Objects(AddressMap<usize>);
+pub struct Objects(AddressMap<(usize, Lifetime)>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    /// It ends with its frame, perhaps unannounced.
+    Frame,
+    /// A global or a heap block.
+    Lasting,
+}
 
 impl Objects {
     /// The object that this address is in, or in the padding of.
     pub fn around(&self, address: usize) -> Option<Range<usize>> {
-        let (start, &end) = self.0.before(address.checked_add(1)?)?;
+        let (start, &(end, _)) = self.0.before(address.checked_add(1)?)?;
         (address < end + OBJECT_PADDING).then_some(start..end)
     }
 
     /// Whether the bytes are in a registered object. It is an error for them to be partly so, or in its padding.
     pub fn holds(&self, bytes: &Range<usize>) -> Result<bool> {
-        let Some((start, &end)) = self.0.before(bytes.end) else { return Ok(false) };
+        let Some((start, &(end, _))) = self.0.before(bytes.end) else { return Ok(false) };
         if bytes.start >= end + OBJECT_PADDING {
             return Ok(false);
         }
@@ -47,25 +56,42 @@ impl Objects {
 
 impl Memory {
     /// Registers an object, in place of any that were left where it is.
-    pub fn enter(&mut self, start: usize, size: usize) {
-        while let Some((stale, &end)) = self.objects.0.before(start + size + OBJECT_PADDING)
+    pub fn enter(&mut self, start: usize, size: usize, lifetime: Lifetime) {
+        while let Some((stale, &(end, _))) = self.objects.0.before(start + size + OBJECT_PADDING)
             && end + OBJECT_PADDING > start
         {
             self.leave(stale);
         }
-        self.objects.0.insert(start, start + size);
+        self.objects.0.insert(start, (start + size, lifetime));
     }
 
     /// Forgets the object that starts here, if there is one, and its private data.
     pub fn leave(&mut self, start: usize) {
-        if let Some(end) = self.objects.0.remove(start) {
+        if let Some((end, _)) = self.objects.0.remove(start) {
             self.runs.remove(start..end);
         }
     }
 
+    /// Forgets the stack objects and the stacks that start at these addresses.
     pub fn leave_range(&mut self, starts: Range<usize>) {
-        while let Some((start, _)) = self.objects.0.before(starts.end).filter(|object| object.0 >= starts.start) {
-            self.leave(start);
+        self.leave_frames(starts.clone());
+        self.stacks.forget(starts);
+    }
+
+    pub(super) fn leave_frames(&mut self, mut starts: Range<usize>) {
+        while let Some((start, &(_, lifetime))) = self.objects.0.before(starts.end).filter(|it| it.0 >= starts.start) {
+            if lifetime == Lifetime::Frame {
+                self.leave(start);
+            }
+            starts.end = start;
+        }
+    }
+
+    /// Forgets a heap block that is about to be freed, and what lies on any stack in it.
+    pub fn leave_block(&mut self, block: Address) {
+        self.leave(block.get());
+        if !self.stacks.is_empty() {
+            self.leave_range(block.get()..block.get() + block.usable_size());
         }
     }
 
@@ -73,15 +99,43 @@ impl Memory {
     pub fn allocate(&mut self, size: usize, alignment: usize) -> Address {
         let block = Address::allocate(size.saturating_add(OBJECT_PADDING), alignment);
         if block != Address::NULL {
-            self.enter(block.get(), size);
+            self.enter(block.get(), size, Lifetime::Lasting);
         }
         block
     }
 
-    /// How many bytes of a heap block belong to the program.
-    pub fn size_of_block(&self, block: Address) -> usize {
-        let object = self.objects.around(block.get()).filter(|object| object.start == block.get());
-        object.map_or_else(|| block.usable_size(), |object| object.len())
+    /// How many bytes a heap block has, if it is registered.
+    pub fn size_of_block(&self, block: Address) -> Option<usize> {
+        self.objects.around(block.get()).filter(|object| object.start == block.get()).map(|object| object.len())
+    }
+
+    pub fn is_registered(&self, at: Address) -> bool {
+        self.objects.around(at.get()).is_some()
+    }
+
+    /// Fails if native code that follows a pointer this far would meet private data.
+    pub fn check_public(&self, at: Address, size: usize, reach: Reach) -> Result<()> {
+        const WORD: usize = size_of::<usize>();
+        let (mut pending, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut next = Some((at, size));
+        while let Some((at, size)) = next.take().or_else(|| pending.pop()) {
+            let Some(object) = self.objects.around(at.get()).filter(|it| it.contains(&at.get()) && size > 0) else {
+                continue;
+            };
+            let bytes = at.get()..at.get().saturating_add(size).min(object.end);
+            if let Some((private, _)) = self.runs.touching(bytes.clone()).next() {
+                let ends_before = |address| at.at(address).read_word(1) == 0;
+                let is_safe = reach == Reach::Text && (bytes.start..private).any(ends_before);
+                return if is_safe { Ok(()) } else { Err(Cause::Stray) };
+            }
+            if reach == Reach::Linked {
+                let words = (bytes.start.next_multiple_of(WORD)..bytes.end.saturating_sub(WORD - 1)).step_by(WORD);
+                let links = words.map(|word| at.at(word).read_word(WORD) as usize);
+                let links = links.filter(|&link| self.objects.around(link).is_some() && seen.insert(link));
+                pending.extend(links.map(|link| (at.at(link), usize::MAX)));
+            }
+        }
+        Ok(())
     }
 
     /// Whether a read that the program might have skipped stays in its object.

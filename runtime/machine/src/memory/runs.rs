@@ -3,17 +3,21 @@
 use std::ops::Range;
 
 use mpcc_graph::Graph;
+use mpcc_shares::View;
 use mpcc_values::Int;
 
 use super::Value;
 use super::addresses::AddressMap;
-use crate::failure::Result;
+use crate::failure::{Cause, Result};
 
 /// Consecutive elements of a private array, at consecutive addresses.
 #[derive(Clone)]
 pub struct Run {
     pub value: Value,
     pub elements: Range<usize>,
+    /// What is left of a scalar or a point that has been overwritten in part. Its elements are bytes, which cannot be
+    /// read.
+    pub is_torn: bool,
 }
 
 /// Runs by their first address. None overlap, and each lies within a registered object.
@@ -22,12 +26,16 @@ pub struct Runs(AddressMap<Run>);
 
 impl Run {
     pub fn whole(value: Value) -> Self {
-        Self { elements: 0..value.len(), value }
+        Self::part(0..value.len(), value)
+    }
+
+    pub fn part(elements: Range<usize>, value: Value) -> Self {
+        Self { value, elements, is_torn: false }
     }
 
     /// The bytes of one element.
     pub fn size(&self) -> usize {
-        self.value.kind().size()
+        if self.is_torn { 1 } else { self.value.kind().size() }
     }
 
     pub fn bytes(&self) -> usize {
@@ -35,8 +43,8 @@ impl Run {
     }
 
     /// The runs that make up some of this one's bytes, with their offsets in it. Only the first and the last can be
-    /// part of an element, which is an error unless it is an integer.
-    fn cut(&self, graph: &mut Graph, mut bytes: Range<usize>, mut keep: impl FnMut(usize, Result<Self>)) {
+    /// part of an element, which is torn unless it is an integer.
+    fn cut(&self, graph: &mut Graph, mut bytes: Range<usize>, mut keep: impl FnMut(usize, Self)) {
         let size = self.size();
         while !bytes.is_empty() {
             let (first, skip) = (self.elements.start + bytes.start / size, bytes.start % size);
@@ -44,12 +52,24 @@ impl Run {
             if skip == 0 && bytes.len() >= size {
                 let count = bytes.len() / size;
                 bytes.start += count * size;
-                keep(offset, Ok(Self { value: self.value.clone(), elements: first..first + count }));
+                keep(offset, Self { elements: first..first + count, ..self.clone() });
             } else {
-                let (element, taken) = (self.value.slice(graph, first..first + 1), bytes.len().min(size - skip));
+                let taken = bytes.len().min(size - skip);
                 bytes.start += taken;
-                let part = element.into_int().map(|element| element.bit_field(graph, 8 * skip as u8, 8 * taken as u8));
-                keep(offset, part.map(|part| Self::whole(Value::Int(part))));
+                keep(
+                    offset,
+                    match &self.value {
+                        Value::Int(value) => {
+                            let element = if value.len() == 1 {
+                                value.clone()
+                            } else {
+                                value.view(graph, &View::range(first..first + 1))
+                            };
+                            Self::whole(Value::Int(element.bit_field(graph, 8 * skip as u8, 8 * taken as u8)))
+                        }
+                        Value::Curved(_) => Self { value: self.value.clone(), elements: 0..taken, is_torn: true },
+                    },
+                );
             }
         }
     }
@@ -73,13 +93,12 @@ impl Runs {
         let mut pieces = Vec::new();
         for (start, run) in self.touching(bytes.clone()) {
             let own = bytes.start.saturating_sub(start)..run.bytes().min(bytes.end - start);
-            run.cut(graph, own, |offset, piece| pieces.push(piece.map(|piece| (start + offset - bytes.start, piece))));
+            run.cut(graph, own, |offset, piece| pieces.push((start + offset - bytes.start, piece)));
         }
-        pieces.into_iter().collect()
+        if pieces.iter().any(|(_, piece)| piece.is_torn) { Err(Cause::Opaque) } else { Ok(pieces) }
     }
 
-    /// Forgets the private data in these bytes, and keeps what is around them. A scalar or a point goes whole, as
-    /// when it is being overwritten word by word.
+    /// Forgets the private data in these bytes, and keeps what is around them.
     pub fn erase(&mut self, graph: &mut Graph, bytes: Range<usize>) {
         while let Some((start, run)) = self.0.before(bytes.end)
             && start + run.bytes() > bytes.start
@@ -87,11 +106,7 @@ impl Runs {
             && let Some(run) = self.0.remove(start)
         {
             for kept in [0..bytes.start.saturating_sub(start), bytes.end - start..run.bytes()] {
-                run.cut(graph, kept, |offset, piece| {
-                    if let Ok(piece) = piece {
-                        self.0.insert(start + offset, piece);
-                    }
-                });
+                run.cut(graph, kept, |offset, piece| self.0.insert(start + offset, piece));
             }
         }
     }
@@ -130,7 +145,7 @@ impl Runs {
             && let Value::Int(earlier) = &before.value
             && let Some(both) = earlier.followed_by(&inputs)
         {
-            *before = Run { elements: before.elements.start..both.len(), value: Value::Int(both) };
+            *before = Run::part(before.elements.start..both.len(), Value::Int(both));
         } else {
             self.0.insert(address, run);
         }

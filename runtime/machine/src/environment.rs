@@ -1,0 +1,134 @@
+//! The state of a thread that C can see and the runtime would disturb: `errno`, and the modes and flags of reals.
+
+use std::arch::asm;
+use std::cell::Cell;
+use std::ffi::c_int;
+
+use mpcc_abi::{Builtin, Rounding};
+
+use crate::failure::{Cause, Result};
+
+thread_local! {
+    /// The flags of `<fenv.h>` that an operation on private reals would perhaps have raised.
+    static UNKNOWN_FLAGS: Cell<c_int> = const { Cell::new(0) };
+    /// The `errno` that such an operation would perhaps have replaced, until the program sets it.
+    static UNKNOWN_ERRNO: Cell<Option<c_int>> = const { Cell::new(None) };
+}
+
+/// The program's state. While this lives the thread has the default modes, and its end restores everything.
+pub struct Environment {
+    errno: c_int,
+    reals: Reals,
+}
+
+impl Environment {
+    #[inline]
+    pub fn set_aside() -> Self {
+        let saved = Self { errno: errno(), reals: Reals::get() };
+        if saved.reals.modes != Reals::DEFAULT_MODES {
+            Reals { modes: Reals::DEFAULT_MODES, ..saved.reals }.set();
+        }
+        saved
+    }
+}
+
+impl Drop for Environment {
+    #[inline]
+    fn drop(&mut self) {
+        if Reals::get() != self.reals {
+            self.reals.set();
+        }
+        set_errno(self.errno);
+    }
+}
+
+#[inline]
+pub(crate) fn errno() -> c_int {
+    // SAFETY: every thread has an `errno`.
+    unsafe { *libc::__errno_location() }
+}
+
+#[inline]
+pub(crate) fn set_errno(value: c_int) {
+    // SAFETY: as above.
+    unsafe { *libc::__errno_location() = value };
+}
+
+/// Fails unless the circuit of a builtin gives what the processor would in the modes that the program has chosen.
+pub(crate) fn admit(op: Builtin, parameter: u32) -> Result<()> {
+    use Builtin::*;
+    let rounds = match op {
+        Popcount | LeadingZeros | TrailingZeros => return Ok(()),
+        FloatMin | FloatMax | FloatCompare | FloatToSigned | FloatToUnsigned => false,
+        FloatRound => parameter == Rounding::HalfEven as u32,
+        _ => true,
+    };
+    UNKNOWN_FLAGS.set(!0);
+    if op.sets_errno() {
+        UNKNOWN_ERRNO.set(Some(errno()));
+    }
+    let changed = Reals::get().modes ^ Reals::DEFAULT_MODES;
+    let harmless = if rounds { 0 } else { Reals::ROUNDING };
+    if changed & !harmless == 0 { Ok(()) } else { Err(Cause::RealModes) }
+}
+
+pub(crate) fn clear_flags(flags: c_int) {
+    UNKNOWN_FLAGS.set(UNKNOWN_FLAGS.get() & !flags);
+}
+
+pub(crate) fn test_flags(flags: c_int) -> Result<()> {
+    if UNKNOWN_FLAGS.get() & flags == 0 { Ok(()) } else { Err(Cause::RealFlags) }
+}
+
+/// An `errno` that has changed since was set by a library.
+pub(crate) fn use_errno(writes: bool) -> Result<()> {
+    if UNKNOWN_ERRNO.take() == Some(errno()) && !writes { Err(Cause::RealErrno) } else { Ok(()) }
+}
+
+/// The processor's registers for reals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Reals {
+    modes: u32,
+    flags: u32,
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Reals {
+    const DEFAULT_MODES: u32 = 0x1f80;
+    const ROUNDING: u32 = 3 << 13;
+    const FLAGS: u32 = 0x3f;
+
+    #[inline]
+    fn get() -> Self {
+        let mut word = 0u32;
+        // SAFETY: this writes four bytes to a local.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut word, options(nostack, preserves_flags)) };
+        Self { modes: word & !Self::FLAGS, flags: word & Self::FLAGS }
+    }
+
+    fn set(self) {
+        let word = self.modes | self.flags;
+        // SAFETY: the modes are the ones that Rust assumes, or those of the C code to which it is about to return.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word, options(nostack)) };
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+impl Reals {
+    const DEFAULT_MODES: u32 = 0;
+    const ROUNDING: u32 = 3 << 22;
+
+    #[inline]
+    fn get() -> Self {
+        let (modes, flags): (u64, u64);
+        // SAFETY: this only reads registers.
+        unsafe { asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) modes, out(reg) flags, options(nostack)) };
+        Self { modes: modes as u32, flags: flags as u32 }
+    }
+
+    fn set(self) {
+        let (modes, flags) = (u64::from(self.modes), u64::from(self.flags));
+        // SAFETY: the modes are the ones that Rust assumes, or those of the C code to which it is about to return.
+        unsafe { asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) modes, in(reg) flags, options(nostack)) };
+    }
+}

@@ -1,0 +1,20 @@
+// The private data is one step behind the stray.
+// party 0: 17 18
+// status: 70
+// message: unknown origin
+#include <mpcc.h>
+#include <stdio.h>
+
+static void *through_text(void *pointer) {
+    char text[32];
+    void *back;
+    snprintf(text, sizeof text, "%p", pointer);
+    return sscanf(text, "%p", &back) == 1 ? back : NULL;
+}
+
+int main(void) {
+    int secret[2];
+    mpcc_input(0, secret, 2);
+    struct { int *values; } holder = {secret}, *stray = through_text(&holder);
+    printf("%d\n", stray->values[1]);
+}
