@@ -67,9 +67,14 @@ fn matches_the_clear_build(case: &Case, sandbox: &Sandbox) {
     let arguments = case.arguments(sandbox);
     sandbox.output(&case.compile("-o prog"));
     sandbox.output("clang-19 $(mpcc --clear-flags) case.c -o clear");
-    let printed = sandbox.output(&format!("./prog local {arguments} --stats stats.json"));
+    let run = sandbox.run(&format!("./prog local {arguments} --stats stats.json"));
+    let (printed, expected) = (run.stdout, sandbox.output(&format!("./clear {arguments}")));
+    if run.status == Some(70) && case.setting("or stops").is_some_and(|message| run.stderr.contains(message)) {
+        return assert!(expected.starts_with(&printed), "the output before the stop is wrong");
+    }
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
     let tolerance = case.setting("tolerance").map(|text| text.parse().unwrap());
-    assert_same(&printed, &sandbox.output(&format!("./clear {arguments}")), tolerance);
+    assert_same(&printed, &expected, tolerance);
 
     let stats: serde_json::Value = serde_json::from_slice(&fs::read(sandbox.path("stats.json")).unwrap()).unwrap();
     let bytes = stats["bytes_sent"].as_array().unwrap().iter().map(|sent| sent.as_u64().unwrap()).max();

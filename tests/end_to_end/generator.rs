@@ -1,5 +1,7 @@
 //! Writes random C programs on private data that have no undefined behaviour, so that each has one right output.
 
+mod memory;
+
 use rand::prelude::*;
 
 /// The elements of each array. A power of two, so that a mask makes any integer an index.
@@ -89,10 +91,14 @@ pub fn program(seed: u64) -> String {
             "{name} a{index}[{LENGTH}];\n{input}({party}, a{index}, {LENGTH});\n{name} s{index} = a{index}[0];\n"
         );
     }
-    let mut generator = Generator { rng, types, counters: Vec::new(), oblivious };
-    for _ in 0..5 {
+    let mut generator = Generator { rng, types, counters: Vec::new(), oblivious, may_stop: false };
+    let has_rows = generator.rng.random_ratio(2, 3);
+    body += if has_rows { memory::START } else { "" };
+    for _ in 0..if has_rows { 3 } else { 5 } {
         body += &generator.statement(2);
+        body.extend((0..if has_rows { 3 } else { 0 }).map(|_| generator.memory_statement()));
     }
+    body += if has_rows { memory::END } else { "" };
     for (index, Type { name, .. }) in generator.types.iter().enumerate() {
         body += &format!("mpcc_output(0, a{index}, {LENGTH}), mpcc_output(0, &({name}){{s{index}}}, 1);\n");
     }
@@ -100,7 +106,9 @@ pub fn program(seed: u64) -> String {
     let parties: String =
         inputs.iter().enumerate().map(|(party, values)| format!("// party {party}: {values}\n")).collect();
     let flags = if oblivious { "--oblivious" } else { "" };
-    format!("{parties}// flags: -w {flags}\n{PRELUDE}\nint main(void) {{\n{body}}}\n")
+    let stop = if generator.may_stop { "// or stops: unknown origin\n" } else { "" };
+    let rows = if has_rows { memory::PRELUDE } else { "" };
+    format!("{parties}// flags: -w {flags}\n{stop}{PRELUDE}{rows}\nint main(void) {{\n{body}}}\n")
 }
 
 /// Variable `n` is the array `an` and the scalar `sn`. Variable 0 is public, and is never written.
@@ -110,6 +118,8 @@ struct Generator {
     /// Those of the loops around the statement.
     counters: Vec<char>,
     oblivious: bool,
+    /// Whether it reads through a pointer of unknown origin.
+    may_stop: bool,
 }
 
 impl Generator {
