@@ -13,6 +13,7 @@ use crate::sandbox::Sandbox;
 const ECHO: &str = r#"
     #include <mpcc.h>
     #include <stdio.h>
+    #include <stdlib.h>
     #include <string.h>
     #include <unistd.h>
     int main(int argc, char **argv) {
@@ -25,6 +26,8 @@ const ECHO: &str = r#"
         mpcc_output(MPCC_ALL, values, count);
         if (!strcmp(mode, "flush")) fflush(stdout);
         if (!strcmp(mode, "_exit")) _exit(0);
+        if (!strcmp(mode, "quick_exit")) quick_exit(0);
+        if (!strcmp(mode, "exec")) execlp("true", "true", NULL);
     }
 "#;
 
@@ -132,11 +135,17 @@ fn a_result_replaces_the_earlier_one_only_when_it_is_whole() {
     sandbox.output("mkdir folder; chmod 640 out; ln -s out link; mkfifo pipe");
     sandbox.failure("./prog local bad b --output out --stats stats", 65);
     sandbox.failure("./prog local a b --output out -- decline", 2);
-    assert_says(&sandbox.failure("./prog local a b --output out -- _exit", 70), &["out was not written"]);
+    assert_says(&sandbox.failure("./prog local a b --output out -- exec", 70), &["out was not written"]);
     assert_eq!(sandbox.output("cat out stats"), "earlier\nearlier\n");
     assert_eq!(sandbox.output("./prog local a b --output link -- move; cat out; stat -c %a out"), "1 2\n1 2\n640\n");
     assert_eq!(sandbox.output("./prog local a b --output pipe > /dev/null & cat pipe; wait $!"), "1 2\n");
     assert_eq!(sandbox.output("./prog local a b --output /dev/stdout > both; cat both"), "1 2\n1 2\n");
+    for mode in ["_exit", "quick_exit"] {
+        assert_eq!(
+            sandbox.output(&format!("./prog local a b --output {mode} -- {mode} > /dev/null; cat {mode}")),
+            "1 2\n"
+        );
+    }
 }
 
 #[test]

@@ -29,6 +29,7 @@ pub fn accompany(module: &Module, layout: &Layout) {
         Builder::before(module, start_of_code(main)).runtime(Function::ExpectThreads, &[]);
     }
     follow_forks(module);
+    ["_exit", "_Exit"].into_iter().for_each(|name| pass_int(module, name, 0, Function::Leaving));
     if uses(Function::Builtin) {
         let watched = [
             ("feclearexcept", 0, Function::ClearExceptions),

@@ -157,6 +157,8 @@ functions! {
     Forked = mpcc_rt_forked(result: I32, shares_memory: I32) -> Void;
     /// Comes before `exit`, and ends a child of `vfork`, which would use up the exit handlers of its parent.
     Exiting = mpcc_rt_exiting(status: I32) -> Void;
+    /// Comes before `_exit` and `_Exit`, so that a program which reports success has delivered its results.
+    Leaving = mpcc_rt_leaving(status: I32) -> Void;
     /// Comes before `feclearexcept`.
     ClearExceptions = mpcc_rt_clear_exceptions(flags: I32) -> Void;
     /// Comes before `fetestexcept`, and stops the run if a private operation might have raised one of the flags.

@@ -183,7 +183,8 @@ pub(crate) fn if_running<T>(work: impl FnOnce(&mut Machine) -> Result<T>) -> Opt
             machine.graph.set_site(SITE.load(Ordering::Relaxed));
             let result = work(machine);
             let is_due = result.is_ok() && machine.graph.is_full() && !process::is_child();
-            let flushed = if is_due { machine.graph.flush().map(|()| assertion::condense(&mut machine.graph)) } else { Ok(()) };
+            let flushed =
+                if is_due { machine.graph.flush().map(|()| assertion::condense(&mut machine.graph)) } else { Ok(()) };
             shared.into_iter().for_each(|mut shared| shared.0 = &raw const machine.memory);
             flushed?;
             HALT.get().map_or(result, |(status, message)| Err(Cause::Halted(*status, message)))

@@ -17,8 +17,8 @@ mod trial;
 pub use environment::Environment;
 pub use failure::Failure;
 pub use installed::{Seat, Stop, finish, halt, rehearse, start};
-pub use trial::{Findings, Outcome};
 pub use process::is_child;
+pub use trial::{Findings, Outcome};
 
 use std::time::Duration;
 

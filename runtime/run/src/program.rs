@@ -35,6 +35,10 @@ unsafe extern "C" {
     static mut environ: *mut *mut c_char;
     /// Unlike `atexit`, this does not tie the handler to an object, whose own destructor would call it.
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    /// `at_quick_exit`, whose handlers glibc gives a null pointer and the status.
+    fn __cxa_at_quick_exit(handler: extern "C" fn(*mut c_void, c_int), object: *mut c_void) -> c_int;
+    static stdout: *mut libc::FILE;
+    fn __fpurge(stream: *mut libc::FILE);
 }
 
 pub fn read() -> Result<Payload, Stop> {
@@ -52,6 +56,11 @@ pub fn run(object: &[u8], arguments: &[OsString], epilogue: Epilogue) -> Result<
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     *EPILOGUE.lock().expect("nothing panics under this lock") = Some(epilogue);
 
+    extern "C" fn after_quick_exit(_: *mut c_void, status: c_int) {
+        mpcc_rt_leaving(status);
+    }
+    // SAFETY: the handler belongs to no object. It is the first, and so runs after the program's.
+    unsafe { __cxa_at_quick_exit(after_quick_exit, std::ptr::null_mut()) };
     last_thread::prepare().map_err(Stop::cannot("watch the program's threads"))?;
 
     let main = load(object)?;
@@ -107,6 +116,16 @@ fn load(object: &[u8]) -> Result<Main, Stop> {
 extern "C" fn register_epilogue() {
     // SAFETY: the handler ignores its argument.
     unsafe { on_exit(run_epilogue, std::ptr::null_mut()) };
+}
+
+/// A failure leaves at once, as it may come from a signal handler. Either way, what `stdout` holds is dropped.
+#[unsafe(no_mangle)]
+extern "C" fn mpcc_rt_leaving(status: c_int) {
+    if status as u8 == 0 && !mpcc_machine::is_child() {
+        // SAFETY: the stream is libc's own.
+        unsafe { __fpurge(stdout) };
+        run_epilogue(status, std::ptr::null_mut());
+    }
 }
 
 /// A child that the program has forked is no party.
