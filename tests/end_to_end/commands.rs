@@ -198,7 +198,7 @@ fn the_clear_build_refuses_the_input_that_the_real_one_does() {
 #[test]
 fn only_one_package_has_executables() {
     let mut installable = Vec::new();
-    for workspace in ["..", "../runtime/msm/bench"] {
+    for workspace in ["..", "../runtime/algebra/bench"] {
         let manifest = format!("{}/{workspace}/Cargo.toml", env!("CARGO_MANIFEST_DIR"));
         let arguments = ["metadata", "--no-deps", "--format-version=1", "--manifest-path", &manifest];
         let output = std::process::Command::new(env!("CARGO")).args(arguments).output().unwrap();

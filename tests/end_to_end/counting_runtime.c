@@ -1,6 +1,6 @@
 /* Runs lowered IR in the clear, to check what lowering owes the runtime: no handle is used after its release, none is
  * held at exit, private data is stored only in registered objects, and each stack object is left once.
- * Input and output come from the clear build's runtime. Codes are those of runtime/abi. */
+ * Input and output come from the clear build's runtime. Codes are those of interface/abi. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

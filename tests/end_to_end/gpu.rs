@@ -53,7 +53,7 @@ fn stand_in() -> &'static str {
             (concat!(env!("CARGO_MANIFEST_DIR"), "/.."), concat!(env!("CARGO_TARGET_TMPDIR"), "/cuda"));
         fs::create_dir_all(folder).unwrap();
         Sandbox::new().output(&format!(
-            "clang++-19 -O2 -std=c++17 -Wall -Wextra -Werror -shared -fPIC -I '{root}/runtime/gpu/kernels' \
+            "clang++-19 -O2 -std=c++17 -Wall -Wextra -Werror -shared -fPIC -I '{root}/runtime/devices/gpu/kernels' \
              '{root}/tests/end_to_end/cuda_stand_in.cpp' -o '{folder}/libcuda.so'"
         ));
         format!("LD_LIBRARY_PATH='{folder}'")

@@ -2,7 +2,7 @@
 
 use ark_bls12_377::{Fr, G1Projective};
 use ark_ec::PrimeGroup;
-use mpcc_curve::{Point, Scalar};
+use mpcc_algebra::curve::{Point, Scalar};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

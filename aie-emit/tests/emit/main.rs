@@ -1,4 +1,4 @@
-//! The stages of the emitter. `runtime/aie` compares what they emit with arkworks.
+//! The stages of the emitter. `runtime/devices/aie` compares what they emit with arkworks.
 
 mod arithmetic;
 mod language;

@@ -1,0 +1,86 @@
+//! Matrix products, in blocks that fit the device.
+
+use std::ops::Range;
+
+use mpcc_algebra::shares::{Shape, blocks};
+use mpcc_compute::Product;
+
+use crate::device::{Array, Device, launch};
+use crate::ring::{ELEMENT, Operand, Vector};
+use crate::{Gpu, Result};
+
+/// About as many threads as a large device runs at once.
+const THREADS: usize = 1 << 18;
+/// The most partial sums that one thread adds.
+const JOINED: usize = 64;
+
+impl Gpu {
+    pub(crate) fn multiply(&self, left: &Vector, right: &Vector, product: Product) -> Result<Vector> {
+        let (mut device, Shape { m, k, n }) = (self.device()?, product.shape);
+        let most = (16 * self.options.tile).min(device.budget / (8 * ELEMENT));
+        let group = (most / (m * k).max(k * n).max(m * n)).max(1);
+        let (height, depth) = ((most / k.max(n)).clamp(1, m), (most / n).clamp(1, k));
+        let out = self.vector(&mut device, product.batch * m * n);
+        for matrices in blocks(product.batch, group) {
+            // Several matrices go together only if each is a single block.
+            let span =
+                |rows: &Range<usize>, size| matrices.start * size + rows.start..(matrices.end - 1) * size + rows.end;
+            for rows in blocks(m, height) {
+                let (stream, all) = (device.next_stream(), span(&rows, m));
+                let sums = device.array(all.len() * n * ELEMENT);
+                device.clear(stream, &sums)?;
+                for terms in blocks(k, depth) {
+                    let a = self.gather(
+                        &mut device,
+                        stream,
+                        left,
+                        all.start * k + terms.start..(all.end - 1) * k + terms.end,
+                    )?;
+                    let right_rows = span(&terms, k);
+                    let b = self.gather(&mut device, stream, right, right_rows.start * n..right_rows.end * n)?;
+                    let shape = Shape { m: rows.len(), k: terms.len(), n };
+                    device.add_product(
+                        stream,
+                        [&sums, &a, &b],
+                        Product { batch: matrices.len(), shape, ..product },
+                        k,
+                        most,
+                    )?;
+                }
+                self.scatter(&mut device, stream, &sums, &out, all.start * n..all.end * n)?;
+            }
+        }
+        Ok(out)
+    }
+}
+
+impl Device {
+    /// The left rows are `stride` apart, and partial sums may take about `room` elements.
+    fn add_product(
+        &mut self,
+        stream: usize,
+        [out, a, b]: [&Array; 3],
+        product: Product,
+        stride: usize,
+        room: usize,
+    ) -> Result<()> {
+        let Product { batch, shape: Shape { m, k, n }, narrow, words_left } = product;
+        let (narrow, words_left) = (usize::from(narrow), usize::from(words_left));
+        let (elements, tiles) = (batch * m * n, batch * m.div_ceil(4) * n.div_ceil(4));
+        if n >= 4 && (tiles >= THREADS / 16 || k < 256) {
+            return launch!(self, stream, ProductTiles, tiles; out, a, b, m, k, n, stride, narrow, words_left);
+        }
+        // The threads of a warp read a row of a matrix-vector product side by side.
+        let mut parts = (THREADS.min(room) / elements).max(if n == 1 { 32 } else { 1 }).min(k.div_ceil(16));
+        let mut sums = self.array(elements * parts * ELEMENT);
+        launch!(self, stream, ProductParts, elements * parts; &sums, a, b, m, k, n, stride, narrow, words_left, parts)?;
+        while parts > 1 {
+            let fewer = parts.div_ceil(JOINED);
+            let joined = self.array(elements * fewer * ELEMENT);
+            launch!(self, stream, JoinParts, elements * fewer; &joined, &sums, parts, fewer)?;
+            (sums, parts) = (joined, fewer);
+        }
+        let operands = [Operand::Array(out, 0), Operand::Array(&sums, 0), Operand::Constant(1)];
+        self.multiply_add(stream, (out, 0..elements), 128, operands)
+    }
+}

@@ -1,0 +1,231 @@
+//! Inputs, outputs, reveals and random values: the functions of `<mpcc.h>`.
+
+use std::time::Instant;
+
+use mpcc_abi::{ALL_PARTIES, Cast, Element, FixedMode};
+use mpcc_algebra::curve::{Fr, G1Projective};
+use mpcc_algebra::shares::{WordVec, is_narrow};
+use mpcc_graph::Graph;
+use mpcc_protocol::Vector;
+use mpcc_text::{Input, Line};
+use mpcc_values::{Curved, Int, assertion};
+
+use crate::Machine;
+use crate::failure::{Cause, Result, require};
+use crate::memory::{self, Address, Kind, MAX_ELEMENTS, Strided, Value};
+
+/// What a published count is tagged with; values are tagged with their type's code.
+const COUNT_TAG: u32 = u32::MAX;
+
+/// An array of one of C's types in the program's memory.
+#[derive(Clone, Copy)]
+pub struct Array {
+    pub at: Address,
+    pub count: usize,
+    pub element: Element,
+}
+
+impl Array {
+    fn bytes(self) -> Result<usize> {
+        if self.count > MAX_ELEMENTS { Err(Cause::TooLarge) } else { Ok(self.count * self.element.size()) }
+    }
+
+    /// The bits of an integer that can be set.
+    fn width(self) -> u8 {
+        if self.element == Element::Bool { 1 } else { 8 * self.element.size() as u8 }
+    }
+
+    /// Integers of [`Self::width`], as they are in memory.
+    fn widen(self, graph: &mut Graph, values: Int) -> Int {
+        values.cast(graph, Cast::ZExt, 8 * self.element.size() as u8)
+    }
+}
+
+impl Machine {
+    fn party(&self, party: i32) -> Result<usize> {
+        let parties = self.inputs.len();
+        usize::try_from(party).ok().filter(|&party| party < parties).ok_or(Cause::NoSuchParty { party, parties })
+    }
+
+    pub fn input(&mut self, party: i32, to: Array) -> Result<()> {
+        if let Kind::Curved(space) = to.element.into() {
+            let (owner, bytes) = (self.party(party)?, to.bytes()?);
+            if bytes == 0 {
+                return Ok(());
+            }
+            self.memory.admit(to.at, bytes)?;
+            let words = bytemuck::pod_collect_to_vec(&self.read(owner, to)?.unwrap_or_default());
+            let inputs = Curved::input(&mut self.graph, space, owner, words, to.count);
+            return self.memory.store(&mut self.graph, to.at, Value::Curved(inputs));
+        }
+        let width = to.width();
+        let read = |input: &mut Input, storage: &mut [u8]| {
+            read_spread(input, to.element, storage, if is_narrow(width) { 4 } else { 8 })
+        };
+        if let Some(inputs) = self.take_inputs(party, to, width, read)? {
+            let inputs = to.widen(&mut self.graph, inputs);
+            self.memory.store_input(&mut self.graph, to.at, inputs)?;
+        }
+        Ok(())
+    }
+
+    pub fn input_fixed(&mut self, party: i32, to: Array, fixed: FixedMode) -> Result<()> {
+        require(matches!(to.element, Element::Float | Element::Double))?;
+        let mode = self.reals(fixed);
+        let read = |input: &mut Input, storage: &mut [u8]| match mode.trial {
+            Some(_) => Ok(input.read(Element::Double, storage)?),
+            None => Ok(input.read_fixed(fixed.format, storage)?),
+        };
+        if let Some(units) = self.take_inputs(party, to, 64, read)? {
+            let reals = units.fixed_input(&mut self.graph, &mode, to.width());
+            self.memory.store_input(&mut self.graph, to.at, reals)?;
+        }
+        Ok(())
+    }
+
+    /// The integers that their owner reads for an array, unless it is empty.
+    fn take_inputs(
+        &mut self,
+        party: i32,
+        to: Array,
+        width: u8,
+        read: impl Fn(&mut Input, &mut [u8]) -> Result<()>,
+    ) -> Result<Option<Int>> {
+        let (owner, bytes) = (self.party(party)?, to.bytes()?);
+        if bytes == 0 {
+            return Ok(None);
+        }
+        self.memory.admit(to.at, bytes)?;
+        let mut read = |storage: &mut [u8]| {
+            let start = Instant::now();
+            let outcome = self.inputs[owner].as_mut().map_or(Ok(()), |input| read(input, storage));
+            self.input_time += start.elapsed();
+            outcome
+        };
+        if self.trial.is_some() {
+            let mut words = WordVec::zeros(is_narrow(width), to.count);
+            read(words.bytes_mut())?;
+            return Ok(Some(Int::public(words.into_wide(), width)));
+        }
+        Ok(Some(Int::input(self.graph.input(owner, width, to.count, read)?, width, to.count)))
+    }
+
+    pub fn input_public(&mut self, party: i32, to: Array) -> Result<()> {
+        let (owner, size) = (self.party(party)?, to.bytes()?);
+        self.memory.erase(&mut self.graph, to.at, size)?;
+        if size == 0 {
+            return Ok(());
+        }
+        let mut bytes = self.read(owner, to)?.unwrap_or_else(|| vec![0; size]);
+        assertion::verify(&mut self.graph)?;
+        self.graph.publish(owner, to.element as u32, &mut bytes)?;
+        if self.inputs[owner].is_none() && !is_valid(to.element, &bytes) {
+            return Err(mpcc_protocol::Error::InvalidValue(owner).into());
+        }
+        to.at.write(&bytes);
+        Ok(())
+    }
+
+    /// The next values of `owner`, if this process plays it.
+    fn read(&mut self, owner: usize, array: Array) -> Result<Option<Vec<u8>>> {
+        let Some(input) = &mut self.inputs[owner] else { return Ok(None) };
+        let (mut bytes, start) = (vec![0; array.bytes()?], Instant::now());
+        input.read(array.element, &mut bytes)?;
+        self.input_time += start.elapsed();
+        Ok(Some(bytes))
+    }
+
+    pub fn input_left(&mut self, party: i32) -> Result<u64> {
+        let (owner, start) = (self.party(party)?, Instant::now());
+        let mut count = self.inputs[owner].as_mut().map_or(Ok(0), Input::left)?.to_le_bytes();
+        self.input_time += start.elapsed();
+        assertion::verify(&mut self.graph)?;
+        self.graph.publish(owner, COUNT_TAG, &mut count)?;
+        Ok(u64::from_le_bytes(count))
+    }
+
+    pub fn output(&mut self, party: i32, from: Array) -> Result<()> {
+        let to = (party != ALL_PARTIES).then(|| self.party(party)).transpose()?;
+        if let Some(bytes) = self.open(from, to)? {
+            let mut line = Vec::new();
+            mpcc_text::write_line(from.element, &bytes, &mut line);
+            memory::print(&line);
+            if let Some(results) = &mut self.results {
+                results.push(Line { element: from.element, values: bytes });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn reveal_array(&mut self, to: Address, from: Array) -> Result<()> {
+        let bytes = self.open(from, None)?.unwrap_or_default();
+        self.memory.write(&mut self.graph, to, &bytes)
+    }
+
+    pub fn random(&mut self, to: Array) -> Result<()> {
+        if to.bytes()? == 0 {
+            return Ok(());
+        }
+        let graph = &mut self.graph;
+        let random = match to.element.into() {
+            Kind::Curved(space) => Value::Curved(Curved::random(graph, space, to.count)),
+            Kind::Int(_) => {
+                let random = match &mut self.trial {
+                    Some(trial) => trial.random(to.width(), to.count),
+                    None => Int::random(graph, to.width(), to.count),
+                };
+                Value::Int(to.widen(graph, random))
+            }
+        };
+        self.memory.store(graph, to.at, random)
+    }
+
+    /// The checked bytes of an array: at every party, or only at `to`.
+    fn open(&mut self, from: Array, to: Option<usize>) -> Result<Option<Vec<u8>>> {
+        let size = from.bytes()?;
+        if self.memory.is_public(from.at, size)? && (self.trial.is_none() || size == 0) {
+            assertion::verify(&mut self.graph)?;
+            return Ok(to.is_none_or(|party| self.graph.session().plays(party)).then(|| from.at.read(size)));
+        }
+        let values =
+            self.memory.load_array(&mut self.graph, &Strided::dense(from.at, from.element.into(), from.count)?)?;
+        let words = match &values {
+            Value::Int(values) if let Some(words) = self.open_in_trial(values, Some(from.element)) => Some(words),
+            _ => values.reveal(&mut self.graph, to)?,
+        };
+        Ok(words.map(|words| values.kind().bytes(&words)))
+    }
+
+    /// The checked value of a scalar, at every party.
+    pub fn reveal(&mut self, value: &Int) -> Result<u64> {
+        let words = match self.open_in_trial(value, None) {
+            Some(words) => Some(words),
+            None => value.reveal(&mut self.graph, None)?,
+        };
+        words.and_then(|words| words.first().copied()).ok_or(Cause::Malformed)
+    }
+}
+
+/// Reads values into slots of `slot` bytes each.
+fn read_spread(input: &mut Input, element: Element, storage: &mut [u8], slot: usize) -> Result<()> {
+    let (size, count) = (element.size(), storage.len() / slot);
+    input.read(element, &mut storage[..count * size])?;
+    for index in (0..count).rev().take_while(|_| size < slot) {
+        storage.copy_within(index * size..(index + 1) * size, index * slot);
+        storage[index * slot + size..(index + 1) * slot].fill(0);
+    }
+    Ok(())
+}
+
+/// Whether a peer's bytes are values that an input file could have given.
+fn is_valid(element: Element, bytes: &[u8]) -> bool {
+    match element {
+        Element::Bool => bytes.iter().all(|&byte| byte <= 1),
+        Element::Fr => Fr::are_valid(&bytemuck::pod_collect_to_vec(bytes)),
+        Element::G1 => G1Projective::are_valid(&bytemuck::pod_collect_to_vec(bytes)),
+        _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests;

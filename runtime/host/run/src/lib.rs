@@ -1,0 +1,47 @@
+//! The command line of a compiled program: its processes, their keys and their connections.
+//!
+//! A run has *members*: the parties, and the dealer if it has one. `party` and `dealer` make this process one of them, as a shared file
+//! describes. `local` makes up such a description and starts every member as a child, so both take the same path from
+//! there: connect, compare greetings, and run the program or deal.
+
+mod allocator;
+mod cli;
+mod config;
+mod connect;
+mod cost;
+mod deploy;
+mod destination;
+mod ending;
+mod gpu;
+mod greeting;
+mod inputs;
+mod kernels;
+mod local;
+mod member;
+mod peers;
+mod preprocess;
+mod program;
+mod results;
+mod stats;
+mod watch;
+
+use std::process::ExitCode;
+
+pub use allocator::HugePages;
+use cli::Command;
+
+/// The `main` of a compiled program.
+pub fn main() -> ExitCode {
+    let outcome = match cli::parse() {
+        Command::Local(local) => local::run(&local),
+        Command::Party(party) => deploy::party(party).map(|never| match never {}),
+        Command::Dealer(dealer) => deploy::dealer(&dealer).map(|()| 0),
+        Command::Cost(cost) => cost::run(cost).map(|never| match never {}),
+        Command::Trial { order } => cost::trial::run(&order).map(|never| match never {}),
+        Command::Preprocess(preprocess) => preprocess::run(&preprocess),
+        Command::Keygen(keygen) => deploy::keygen(&keygen).map(|()| 0),
+        Command::CheckGpu(check) => gpu::check(&check).map(|()| 0),
+        Command::Member { control, .. } => local::member(control).map(|()| 0),
+    };
+    outcome.unwrap_or_else(|stop| ending::outlet().fail(&stop)).into()
+}

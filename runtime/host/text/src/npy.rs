@@ -1,0 +1,180 @@
+//! NumPy's `.npy` files. The numbers are an array's elements in C order, converted where that loses nothing.
+
+use std::io::{Cursor, Read};
+
+use mpcc_abi::Element;
+use mpcc_algebra::curve::{Fr, Scalar};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+
+use crate::error::{Cause, Flaw, Place};
+use crate::source::Source;
+use crate::words::Rounder;
+use crate::{Reader, integers};
+
+/// NumPy's own limit is 10,000 bytes.
+const MAX_HEADER: u64 = 64 << 10;
+
+/// Elements that are converted at a time.
+const CHUNK: usize = 8192;
+
+/// The types that have a name in both worlds.
+pub(crate) const TYPES: [(Element, TypeChar); 11] = [
+    (Element::Bool, TypeChar::Bool),
+    (Element::I8, TypeChar::Int),
+    (Element::I16, TypeChar::Int),
+    (Element::I32, TypeChar::Int),
+    (Element::I64, TypeChar::Int),
+    (Element::U8, TypeChar::Uint),
+    (Element::U16, TypeChar::Uint),
+    (Element::U32, TypeChar::Uint),
+    (Element::U64, TypeChar::Uint),
+    (Element::Float, TypeChar::Float),
+    (Element::Double, TypeChar::Float),
+];
+
+pub(crate) struct Array {
+    data: Source,
+    /// `None` is `float16`, which C lacks.
+    stored: Option<Element>,
+    /// The bytes of an element.
+    size: usize,
+    big_endian: bool,
+    count: u64,
+    position: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Number {
+    Integer(i128),
+    Real(f64),
+}
+
+impl Array {
+    pub(crate) fn open(mut data: Source) -> Result<Self, Cause> {
+        let damaged = |why: String| Cause::Format("a NumPy array", why);
+        let header = NpyHeader::from_reader((&mut data).take(MAX_HEADER));
+        let header = header.map_err(|_| damaged("its header is missing or damaged".into()))?;
+        let unsupported = || {
+            damaged(format!(
+                "its type, {}, is not bool, an integer, float16, float32 or float64",
+                header.dtype().descr()
+            ))
+        };
+        let DType::Plain(dtype) = header.dtype() else { return Err(unsupported()) };
+        let same = |&(element, kind): &(Element, TypeChar)| {
+            kind == dtype.type_char() && element.size() as u64 == dtype.size_field()
+        };
+        let (stored, width) = (TYPES.into_iter().find(same).map(|(element, _)| element), dtype.size_field());
+        if stored.is_none() && (dtype.type_char(), width) != (TypeChar::Float, 2) {
+            return Err(unsupported());
+        }
+
+        let (shape, size) = (header.shape(), data.remaining()?);
+        if shape.iter().try_fold(width, |size, &axis| size.checked_mul(axis)) != Some(size) {
+            return Err(damaged(format!("it has {size} bytes of data, which does not fit its shape, {shape:?}")));
+        }
+        if header.order() == Order::Fortran && shape.len() > 1 {
+            let mut columns = Vec::new();
+            data.read_to_end(&mut columns)?;
+            data = Source::Memory(Cursor::new(in_c_order(&columns, &header, width as usize)));
+        }
+        let big_endian = dtype.endianness() == Endianness::Big;
+        Ok(Self { data, stored, size: width as usize, big_endian, count: header.len(), position: 0 })
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Number {
+        let add = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        let bits = if self.big_endian { bytes.iter().fold(0, add) } else { bytes.iter().rev().fold(0, add) };
+        let spare = 64 - 8 * bytes.len();
+        match self.stored {
+            None => Number::Real(half::f16::from_bits(bits as u16).into()),
+            Some(Element::Float) => Number::Real(f32::from_bits(bits as u32).into()),
+            Some(Element::Double) => Number::Real(f64::from_bits(bits)),
+            Some(Element::I8 | Element::I16 | Element::I32 | Element::I64) => {
+                Number::Integer(((bits << spare) as i64 >> spare).into())
+            }
+            _ => Number::Integer(bits.into()),
+        }
+    }
+}
+
+impl Reader for Array {
+    fn read(&mut self, element: Element, out: &mut [u8]) -> Result<(), Cause> {
+        let (first, count) = (self.position, out.len() / element.size());
+        if count as u64 > self.count - first {
+            return Err(Cause::Short { place: Place::File, count: self.count });
+        }
+        self.position += count as u64;
+        if Some(element) == self.stored && element != Element::Bool && !self.big_endian {
+            return Ok(self.data.read_exact(out)?);
+        }
+        let mut buffer = vec![0; count.min(CHUNK) * self.size];
+        for (out, first) in out.chunks_mut(CHUNK * element.size()).zip((first..).step_by(CHUNK)) {
+            let buffer = &mut buffer[..out.len() / element.size() * self.size];
+            self.data.read_exact(buffer)?;
+            let numbers = buffer.chunks_exact(self.size).map(|bytes| self.decode(bytes));
+            for ((slot, number), index) in out.chunks_exact_mut(element.size()).zip(numbers).zip(first..) {
+                number.store(element, slot).map_err(|flaw| number.blame(index, flaw))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_fixed(&mut self, rounder: &Rounder, out: &mut [u8]) -> Result<(), Cause> {
+        let first = self.position;
+        self.read(Element::Double, out)?;
+        for (slot, index) in out.as_chunks_mut().0.iter_mut().zip(first..) {
+            let value = f64::from_le_bytes(*slot);
+            *slot = bytemuck::cast(rounder.round(value).map_err(|flaw| Number::Real(value).blame(index, flaw))?);
+        }
+        Ok(())
+    }
+
+    fn left(&mut self) -> Result<u64, Cause> {
+        Ok(self.count - self.position)
+    }
+}
+
+impl Number {
+    fn store(self, element: Element, slot: &mut [u8]) -> Result<(), Flaw> {
+        match (self, element) {
+            (_, Element::G1) => return Err(Flaw::OtherType(element)),
+            (Self::Integer(value), Element::Float) => slot.copy_from_slice(&(value as f32).to_le_bytes()),
+            (Self::Integer(value), Element::Double) => slot.copy_from_slice(&(value as f64).to_le_bytes()),
+            (Self::Integer(value @ 0..), Element::Fr) => {
+                slot.copy_from_slice(bytemuck::bytes_of(&Scalar::from(Fr::from(value))))
+            }
+            (Self::Real(value), Element::Fr) if value.fract() == 0.0 && value < i128::MAX as f64 => {
+                return Self::Integer(value as i128).store(element, slot);
+            }
+            (_, Element::Fr) => return Err(mpcc_algebra::curve::Invalid::NotDecimal.into()),
+            (Self::Integer(value), _) => integers::store(slot, integers::fit(value, element)?),
+            (Self::Real(value), Element::Float) if value.is_finite() && (value as f32).is_infinite() => {
+                return Err(Flaw::TooLarge(element));
+            }
+            (Self::Real(value), Element::Float) => slot.copy_from_slice(&(value as f32).to_le_bytes()),
+            (Self::Real(value), Element::Double) => slot.copy_from_slice(&value.to_le_bytes()),
+            (Self::Real(value), _) if value.fract() == 0.0 => {
+                integers::store(slot, integers::fit(value as i128, element)?)
+            }
+            (Self::Real(_), _) => return Err(Flaw::NotInteger(element)),
+        }
+        Ok(())
+    }
+
+    fn blame(self, index: u64, flaw: Flaw) -> Cause {
+        let text = match self {
+            Self::Integer(value) => value.to_string(),
+            Self::Real(value) => format!("{value:?}"),
+        };
+        Cause::value(Place::Index(index), &[text.as_bytes()], flaw)
+    }
+}
+
+fn in_c_order(data: &[u8], header: &NpyHeader, size: usize) -> Vec<u8> {
+    let stored_at = |index: u64| {
+        let step = |(rest, at), (length, stride)| (rest / length, at + rest % length * stride);
+        header.shape().iter().zip(header.strides()).rev().fold((index, 0), step).1 as usize
+    };
+    (0..header.len()).flat_map(|index| &data[stored_at(index) * size..][..size]).copied().collect()
+}

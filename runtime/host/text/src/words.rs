@@ -1,0 +1,95 @@
+//! Values that are written as words, in plain text or in the cells of a table.
+
+use std::cell::Cell;
+use std::str::FromStr;
+
+use bytemuck::Pod;
+use mpcc_abi::{Element, FixedPoint};
+use mpcc_algebra::curve::{Point, Scalar};
+
+use crate::error::{Cause, Flaw, Place};
+use crate::{integers, whole};
+
+/// A sequence of words.
+pub(crate) trait Words {
+    /// Stands for a word's place, and is cheaper to get.
+    type Mark: Copy;
+
+    /// Takes the next word.
+    fn next(&mut self) -> Result<&[u8], Cause>;
+
+    fn mark(&mut self) -> Self::Mark;
+
+    fn place(&self, mark: Self::Mark) -> Place;
+
+    /// Takes the next word and converts it.
+    fn parse<T>(&mut self, convert: impl FnOnce(&[u8]) -> Result<T, Flaw>) -> Result<T, Cause> {
+        convert(self.next()?).map_err(|flaw| self.blame(flaw))
+    }
+
+    /// Blames the last word.
+    fn blame(&mut self, flaw: Flaw) -> Cause;
+}
+
+/// Fills `out` with values, one word at a time.
+pub(crate) fn read(words: &mut impl Words, element: Element, out: &mut [u8]) -> Result<(), Cause> {
+    match element {
+        Element::Float => fill(out, || words.parse(|word| real::<f32>(word, element))),
+        Element::Double => fill(out, || words.parse(|word| real::<f64>(word, element))),
+        Element::Fr => fill(out, || words.parse(|word| Ok(Scalar::parse(&whole::plain(word)?)?))),
+        Element::G1 => points(words, out),
+        _ => out.chunks_exact_mut(element.size()).try_for_each(|slot| {
+            words.parse(|word| integers::exact(word, element)).map(|value| integers::store(slot, value))
+        }),
+    }
+}
+
+pub(crate) fn read_fixed(words: &mut impl Words, rounder: &Rounder, out: &mut [u8]) -> Result<(), Cause> {
+    fill(out, || words.parse(|word| rounder.round(real(word, Element::Double)?)))
+}
+
+/// Makes counts of units of reals.
+pub(crate) struct Rounder {
+    pub format: FixedPoint,
+    /// How many that were not 0 have become 0.
+    pub vanished: Cell<u64>,
+}
+
+impl Rounder {
+    pub fn round(&self, value: f64) -> Result<i64, Flaw> {
+        let count = self.format.encode(value);
+        self.vanished.update(|vanished| vanished + u64::from(count == 0 && value != 0.0));
+        if self.format.holds(value) { Ok(count) } else { Err(Flaw::OutsideFixed(self.format.integer_bits())) }
+    }
+}
+
+fn fill<T: Pod>(out: &mut [u8], mut next: impl FnMut() -> Result<T, Cause>) -> Result<(), Cause> {
+    for slot in out.chunks_exact_mut(size_of::<T>()) {
+        slot.copy_from_slice(bytemuck::bytes_of(&next()?));
+    }
+    Ok(())
+}
+
+fn real<T: FromStr + Into<f64> + Copy>(text: &[u8], element: Element) -> Result<T, Flaw> {
+    let value: T = str::from_utf8(text).ok().and_then(|text| text.parse().ok()).ok_or(Flaw::NotNumber)?;
+    let overflowed = value.into().is_infinite() && text.iter().any(u8::is_ascii_digit);
+    if overflowed { Err(Flaw::TooLarge(element)) } else { Ok(value) }
+}
+
+/// Reads all the points and then checks them together, which is far cheaper.
+fn points(words: &mut impl Words, out: &mut [u8]) -> Result<(), Cause> {
+    let mut point = || {
+        let coordinate = |word: &[u8]| Ok(Point::parse_coordinate(&whole::plain(word)?)?);
+        let (x, mark) = (words.parse(coordinate)?, words.mark());
+        Ok((Point::from_coordinates(x, words.parse(coordinate)?), mark))
+    };
+    let count = out.len() / size_of::<Point>();
+    let (points, marks): (Vec<_>, Vec<_>) = (0..count).map(|_| point()).collect::<Result<_, Cause>>()?;
+    mpcc_algebra::msm::validate(&points).map_err(|(index, invalid)| {
+        let text = points[index].to_string();
+        let coordinates: Vec<_> = text.split(' ').map(str::as_bytes).collect();
+        Cause::value(words.place(marks[index]), &coordinates, invalid.into())
+    })?;
+    out.copy_from_slice(bytemuck::cast_slice(&points));
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! Serves a run from a file that has been marked as spent.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ark_bls12_377::Fr;
+use mpcc_abi::Status;
+use mpcc_algebra::shares::Ring;
+use mpcc_preprocessing::{Error, Mask, MaskKind, MaskView, Material, Request, Sample, Secrets, Source, Stock, Ticket};
+
+use crate::plan::{Factor, chunk_items, item_bytes};
+use crate::record::Census;
+use crate::{Flaw, Plan};
+
+/// Preprocessing from a file.
+pub struct StoredSource {
+    file: File,
+    path: PathBuf,
+    secrets: Arc<Secrets>,
+    /// Where the unused items of each stock start in the file, and how many they are.
+    shelves: HashMap<Stock, (u64, usize)>,
+    /// The part of each pool that has not been cut off.
+    pools: HashMap<MaskKind, Mask>,
+    factors: HashMap<Factor, Mask>,
+    census: Census,
+    /// Where the MACs of the mask with each number start.
+    macs: HashMap<u32, u64>,
+    products: HashMap<Request, u64>,
+    orders: HashMap<u64, Request>,
+    tickets: u64,
+}
+
+impl StoredSource {
+    pub(crate) fn new(file: File, path: PathBuf, secrets: Arc<Secrets>, plan: &Plan, mut start: u64) -> Self {
+        let (mut shelves, mut macs, mut products) = (HashMap::new(), HashMap::new(), HashMap::new());
+        for section in plan.sections() {
+            let bytes = section.count() as u64 * item_bytes(&section);
+            match section {
+                Request::Stock { stock, count } => shelves.extend([(stock, (start, count))]),
+                Request::Macs { of, .. } => macs.extend([(of.mask.id, start)]),
+                Request::Product { .. } => products.extend([(section, start)]),
+            }
+            start += bytes;
+        }
+        let pools = plan.masks().take(plan.pools.len()).map(|mask| (mask.kind, mask)).collect();
+        let factors = plan.factors.iter().copied().zip(plan.masks().skip(plan.pools.len())).collect();
+        let (census, orders) = Default::default();
+        Self { file, path, secrets, shelves, pools, factors, census, macs, products, orders, tickets: 0 }
+    }
+
+    fn answer(&mut self, request: Request) -> Result<Material, Flaw> {
+        let (request, bytes) = match &request {
+            Request::Stock { stock, .. } => {
+                let shelf = self.shelves.get_mut(stock).filter(|(_, left)| *left > 0);
+                let (start, left) = shelf.ok_or_else(|| Flaw::TooLittle(name(*stock)))?;
+                let chunk = Request::Stock { stock: *stock, count: chunk_items(&request).min(*left) };
+                let taken = std::mem::replace(start, *start + chunk.count() as u64 * item_bytes(&chunk));
+                *left -= chunk.count();
+                let bytes = self.read(taken, &chunk)?;
+                (chunk, bytes)
+            }
+            Request::Macs { of, positions } => {
+                let field = matches!(of.mask.kind, MaskKind::Field { .. });
+                let read = if field { Self::read_macs::<Fr> } else { Self::read_macs::<Ring> };
+                let bytes = read(self, of, positions.clone())?;
+                (request, bytes)
+            }
+            Request::Product { .. } => {
+                let bytes = self.read(*self.products.get(&request).ok_or(Flaw::NoProduct)?, &request)?;
+                (request, bytes)
+            }
+        };
+        Ok(Material::from_bytes(self.secrets.clone(), &request, bytes))
+    }
+
+    fn read(&self, start: u64, request: &Request) -> Result<Vec<u8>, Flaw> {
+        let mut bytes = vec![0; request.count() * item_bytes(request) as usize];
+        self.file.read_exact_at(&mut bytes, start)?;
+        Ok(bytes)
+    }
+
+    fn read_macs<T: Sample>(&self, of: &MaskView, positions: std::ops::Range<usize>) -> Result<Vec<u8>, Flaw> {
+        let (start, mut outcome) = (*self.macs.get(&of.mask.id).ok_or_else(too_few_masks)?, Ok(()));
+        let macs = of.pick::<T>(positions, |offset, bytes| {
+            if outcome.is_ok() {
+                outcome = self.file.read_exact_at(bytes, start + offset);
+            }
+        });
+        outcome?;
+        Ok(T::bytes(&macs).into_owned())
+    }
+}
+
+impl Source for StoredSource {
+    fn secrets(&self) -> Arc<Secrets> {
+        self.secrets.clone()
+    }
+
+    fn mask(&mut self, wanted: Mask) -> Result<Mask, Error> {
+        if let Some(factor) = self.factors.remove(&self.census.count(wanted)) {
+            return Ok(factor);
+        }
+        match self.pools.get_mut(&wanted.kind).filter(|rest| rest.len >= wanted.len) {
+            Some(rest) => {
+                let cut = Mask { len: wanted.len, ..*rest };
+                *rest = Mask { first: rest.first + cut.len, len: rest.len - cut.len, ..*rest };
+                Ok(cut)
+            }
+            None if wanted.len == 0 => Ok(wanted),
+            // It may stand for a factor of another length.
+            None if self.factors.keys().any(|factor| factor.kind == wanted.kind) => {
+                Err(Flaw::NoProduct.of(&self.path).into())
+            }
+            None => Err(too_few_masks().of(&self.path).into()),
+        }
+    }
+
+    fn order(&mut self, request: Request) -> Result<Ticket, Error> {
+        self.tickets += 1;
+        self.orders.insert(self.tickets, request);
+        Ok(Ticket(self.tickets))
+    }
+
+    fn take(&mut self, Ticket(number): Ticket) -> Result<Material, Error> {
+        let request = self.orders.remove(&number).ok_or(Error::BadRequest)?;
+        Ok(self.answer(request).map_err(|flaw| flaw.of(&self.path))?)
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn abort(&mut self, _: Status) {}
+}
+
+fn too_few_masks() -> Flaw {
+    Flaw::TooLittle("masks for inputs, outputs or products".into())
+}
+
+fn name(stock: Stock) -> String {
+    match stock {
+        Stock::EdaBit(width @ 2..) => format!("{} of {width} bits", stock.name()),
+        _ => stock.name().into(),
+    }
+}

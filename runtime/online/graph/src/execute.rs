@@ -1,0 +1,132 @@
+//! Runs the window, and reveals.
+
+use std::hash::Hash;
+
+use mpcc_algebra::curve::{Fr, G1Projective};
+use mpcc_algebra::shares::WordVec;
+use mpcc_protocol::{Agreed, Integers, Result, Session, Settled, Tasks, Vector, Vectors};
+
+use crate::joint::Batches;
+use crate::op::Op;
+use crate::profile::Meter;
+use crate::schedule::{Tape, Window};
+use crate::{Graph, Node, Space, local, supplied};
+
+/// Why the window runs. The parties must agree on that too.
+#[derive(Hash)]
+enum Purpose<'a> {
+    Full,
+    Reveal { node: &'a Node, width: u8, to: Option<usize> },
+    RevealVectors { node: &'a Node, to: Option<usize> },
+    Publish { owner: usize, tag: u32, len: usize },
+}
+
+impl Graph {
+    /// Runs what is pending, to bound memory.
+    pub fn flush(&mut self) -> Result<()> {
+        self.run(Purpose::Full, |session, agreed| session.carry_on(agreed))
+    }
+
+    /// The checked values of shared integers: at every party, or only at `to`.
+    pub fn reveal(&mut self, node: &Node, width: u8, to: Option<usize>) -> Result<Option<Vec<u64>>> {
+        self.settled(Purpose::Reveal { node, width, to }, |session, settled| {
+            node.fetch()?;
+            match to {
+                None => session.reveal(settled, Integers { width }, node.shares()).map(Some),
+                Some(party) => session.reveal_to(settled, party, Integers { width }, node.shares()),
+            }
+        })
+    }
+
+    /// The same for shared scalars or points, as their words in C's memory.
+    pub fn reveal_vectors(&mut self, node: &Node, space: Space, to: Option<usize>) -> Result<Option<Vec<u64>>> {
+        self.settled(Purpose::RevealVectors { node, to }, |session, settled| match space {
+            Space::Scalars => reveal_vectors::<Fr>(session, settled, node, to),
+            Space::Points => reveal_vectors::<G1Projective>(session, settled, node, to),
+        })
+    }
+
+    /// Gives everyone `owner`'s bytes, after all earlier inputs are in. `tag` says what they mean.
+    pub fn publish(&mut self, owner: usize, tag: u32, bytes: &mut [u8]) -> Result<()> {
+        self.settled(Purpose::Publish { owner, tag, len: bytes.len() }, |session, settled| {
+            session.publish(settled, owner, bytes)
+        })
+    }
+
+    /// Ends the run. Nothing pending can matter any more, but the parties confirm that they all got this far.
+    pub fn finish(&mut self) -> Result<()> {
+        self.window = Window::default();
+        let (session, rounds) = (&self.session, self.session.rounds());
+        let meter = Meter { session, profile: self.profile.as_ref() };
+        session.close()?;
+        meter.charge([(self.site, 1)]);
+        meter.charge_rounds(self.site, session.rounds() - rounds);
+        Ok(())
+    }
+
+    fn settled<T>(&mut self, purpose: Purpose, then: impl FnOnce(&Session, Settled) -> Result<T>) -> Result<T> {
+        self.run(purpose, |session, agreed| then(session, session.settle(agreed)?))
+    }
+
+    fn run<T>(&mut self, purpose: Purpose, then: impl FnOnce(&Session, Agreed) -> Result<T>) -> Result<T> {
+        let mut window = std::mem::take(&mut self.window);
+        let (depth, digest) = window.prune(&self.program, purpose);
+        let (session, rounds) = (&self.session, self.session.rounds());
+        let meter = Meter { session, profile: self.profile.as_ref() };
+        meter.charge_longest_chain(&window);
+        let agreed = session.agree(&digest)?;
+        meter.charge([(self.site, 1)]);
+
+        let mut tasks = Tasks::new(session);
+        for mut tape in window.tapes {
+            let sites = std::mem::take(&mut tape.sites);
+            tasks.spawn(meter.wrap(sites, input(session, tape)))?;
+        }
+        let mut levels = window.levels.into_iter();
+        for level in 0..=depth {
+            let pending = levels.next().map(|level| level.pending).unwrap_or_default();
+            supplied::run(meter, &pending)?;
+            let mut batches = Batches::default();
+            for pending in pending {
+                match &pending.op {
+                    Op::Supplied(_) => {}
+                    Op::Local(op) => {
+                        pending.result.set(local::run(session, &self.circuits, op, &pending)?);
+                        meter.charge([(pending.site, 1)]);
+                    }
+                    &Op::Joint(op) => batches.add(op, pending),
+                }
+            }
+            for batch in batches.into_iter() {
+                tasks.spawn(meter.wrap(meter.sites(&batch.members), batch.run(session, &self.circuits)))?;
+            }
+            if level < depth {
+                tasks.exchange(depth - level)?;
+            }
+        }
+
+        let result = then(session, agreed);
+        meter.charge([(self.site, 1)]);
+        meter.charge_rounds(self.site, session.rounds() - rounds - depth as u64);
+        result
+    }
+}
+
+fn reveal_vectors<V: Vector>(
+    session: &Session,
+    settled: Settled,
+    node: &Node,
+    to: Option<usize>,
+) -> Result<Option<Vec<u64>>> {
+    let values = match to {
+        None => Some(session.reveal(settled, Vectors::<V>::default(), node.vectors())?),
+        Some(party) => session.reveal_vectors_to::<V>(settled, party, node.vectors())?,
+    };
+    Ok(values.map(|values| bytemuck::pod_collect_to_vec(&values)))
+}
+
+async fn input(session: &Session, Tape { owner, width, words, result, .. }: Tape) -> Result<()> {
+    let words = if session.plays(owner) { words } else { WordVec::zeros(words.is_narrow(), result.len()) };
+    result.set(session.input(owner, width, words).await?.into());
+    Ok(())
+}

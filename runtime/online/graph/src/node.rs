@@ -1,0 +1,203 @@
+//! Values in the graph.
+
+use std::any::Any;
+use std::cell::{Cell, OnceCell};
+use std::ops::Range;
+use std::rc::Rc;
+use std::slice;
+
+use mpcc_algebra::shares::{Bits, Ring, Shares, SharesRef};
+use mpcc_protocol::{Kept, Masked, Result, Vector};
+
+/// An array that exists, or that a pending operation will make. It is freed with its last reference.
+#[derive(Clone)]
+pub struct Node(Rc<Inner>);
+
+struct Inner {
+    /// The same at every party; 0 for public data, which is compared by content.
+    serial: u64,
+    len: Cell<usize>,
+    /// The level at which the data exists, while it does not.
+    level: u32,
+    /// For shared bits, how many each element has.
+    planes: u8,
+    data: OnceCell<Data>,
+}
+
+pub(crate) enum Data {
+    Word(u64),
+    Words(Vec<u64>),
+    Share {
+        value: Ring,
+        mac: Ring,
+    },
+    Shares(Shares<Ring>),
+    /// A large part of another node's shares.
+    Slice(Node, Range<usize>),
+    /// Shares on the accelerator, and here too once the CPU has needed them.
+    Kept(Box<(Kept, OnceCell<Shares<Ring>>)>),
+    Bits(Box<Bits>),
+    Masked(Box<Masked>),
+    /// Shares of some [`Vector`].
+    Vectors(Box<dyn Any>),
+    /// Words that only this party has, and is about to input.
+    Own(Vec<u64>),
+}
+
+/// Operations are only ever built on operands of the right kind.
+const WRONG_KIND: &str = "an operand is of the wrong kind";
+
+impl Node {
+    /// Public integers.
+    pub fn public(words: &[u64]) -> Self {
+        if let &[word] = words { Self::ready(0, 1, Data::Word(word)) } else { Self::public_vec(words.to_vec()) }
+    }
+
+    pub fn public_vec(words: Vec<u64>) -> Self {
+        Self::ready(0, words.len(), Data::Words(words))
+    }
+
+    pub(crate) fn ready(serial: u64, len: usize, data: Data) -> Self {
+        Self(Rc::new(Inner { serial, len: len.into(), level: 0, planes: 0, data: data.into() }))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len.get()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn planes(&self) -> u8 {
+        self.0.planes
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn pending(serial: u64, len: usize, level: u32, planes: u8) -> Self {
+        Self(Rc::new(Inner { serial, len: len.into(), level, planes, data: OnceCell::new() }))
+    }
+
+    pub(crate) fn serial(&self) -> u64 {
+        self.0.serial
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.0.data.get().is_some()
+    }
+
+    pub(crate) fn level(&self) -> u32 {
+        if self.exists() { 0 } else { self.0.level }
+    }
+
+    pub(crate) fn grow(&self, by: usize) {
+        self.0.len.set(self.len() + by);
+    }
+
+    /// Whether only the operation that makes it refers to it.
+    pub(crate) fn is_unused(&self) -> bool {
+        Rc::strong_count(&self.0) == 1
+    }
+
+    pub(crate) fn set(&self, data: Data) {
+        self.0.data.get_or_init(|| data);
+    }
+
+    pub(crate) fn data(&self) -> &Data {
+        self.0.data.get().expect("operands run before the operations on them")
+    }
+
+    /// The words, if they are public.
+    pub fn words(&self) -> Option<&[u64]> {
+        match self.0.data.get()? {
+            Data::Word(word) => Some(slice::from_ref(word)),
+            Data::Words(words) => Some(words),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn public_words(&self) -> &[u64] {
+        self.words().expect(WRONG_KIND)
+    }
+
+    pub(crate) fn shares(&self) -> SharesRef<'_, Ring> {
+        match self.data() {
+            Data::Share { value, mac } => SharesRef { values: slice::from_ref(value), macs: slice::from_ref(mac) },
+            Data::Shares(shares) => shares.borrow(),
+            Data::Slice(whole, range) => whole.shares().slice(range.clone()),
+            Data::Kept(kept) => kept.1.get().expect("operands are fetched for the CPU").borrow(),
+            _ => unreachable!("{WRONG_KIND}"),
+        }
+    }
+
+    pub(crate) fn kept(&self) -> Option<&Kept> {
+        if let Data::Kept(kept) = self.data() { Some(&kept.0) } else { None }
+    }
+
+    /// Makes [`Self::shares`] work wherever they are.
+    pub(crate) fn fetch(&self) -> Result<()> {
+        if let Data::Kept(both) = self.data()
+            && both.1.get().is_none()
+        {
+            let shares = both.0.fetch()?;
+            both.1.get_or_init(|| shares);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn bits(&self) -> &Bits {
+        let Data::Bits(bits) = self.data() else { unreachable!("{WRONG_KIND}") };
+        bits
+    }
+
+    pub(crate) fn vectors<V: Vector>(&self) -> SharesRef<'_, V> {
+        let Data::Vectors(shares) = self.data() else { unreachable!("{WRONG_KIND}") };
+        shares.downcast_ref::<Shares<V>>().expect(WRONG_KIND).borrow()
+    }
+
+    pub(crate) fn own_words(&self) -> &[u64] {
+        let Data::Own(words) = self.data() else { unreachable!("{WRONG_KIND}") };
+        words
+    }
+
+    pub(crate) fn masked(&self) -> &Masked {
+        let Data::Masked(masked) = self.data() else { unreachable!("{WRONG_KIND}") };
+        masked
+    }
+}
+
+impl Data {
+    pub(crate) fn vectors<V: Vector>(shares: Shares<V>) -> Self {
+        Self::Vectors(Box::new(shares))
+    }
+}
+
+impl From<SharesRef<'_, Ring>> for Data {
+    fn from(shares: SharesRef<Ring>) -> Self {
+        match (shares.values, shares.macs) {
+            (&[value], &[mac]) => Self::Share { value, mac },
+            _ => Self::Shares(shares.map(<[Ring]>::to_vec)),
+        }
+    }
+}
+
+impl From<Shares<Ring>> for Data {
+    fn from(shares: Shares<Ring>) -> Self {
+        if shares.values.len() == 1 { shares.borrow().into() } else { Self::Shares(shares) }
+    }
+}
+
+impl From<Bits> for Data {
+    fn from(bits: Bits) -> Self {
+        Self::Bits(bits.into())
+    }
+}
+
+impl From<Masked> for Data {
+    fn from(masked: Masked) -> Self {
+        Self::Masked(masked.into())
+    }
+}

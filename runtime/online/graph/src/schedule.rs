@@ -1,0 +1,289 @@
+//! Adds operations to the graph, each at the earliest level that its operands and memory allow.
+
+use std::ops::Range;
+
+use mpcc_algebra::shares::{View, WordVec, blocks, is_narrow};
+use mpcc_circuits::{Circuit, Function, Operand, Signature};
+use mpcc_protocol::{INVERSE_ROUNDS, LIMBS, Session};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::node::Data;
+use crate::op::{Op, Pending};
+use crate::{CurveJoint, JointOp, LocalOp, Node, Profile, SuppliedOp};
+
+/// The window is full at this many operations, elements that they make, or levels.
+const WINDOW_NODES: usize = 1 << 20;
+const WINDOW_ELEMENTS: usize = 1 << 25;
+const WINDOW_LEVELS: usize = 1 << 16;
+/// A shallow window is full sooner: it takes few rounds to run, and its memory is then used again.
+const NODES_PER_ROUND: usize = 1 << 15;
+/// About how much memory the joint operations that start at one level may hold while they run. More goes in waves,
+/// which costs rounds.
+const WAVE_BYTES: usize = 256 << 20;
+/// A shallow circuit starts with waves of this much for each of its rounds, since fresh memory costs more time than
+/// a few rounds do. From the eighth on, each wave is larger by as much again.
+const WAVE_BYTES_PER_ROUND: usize = 4 << 20;
+
+/// The pending operations of one party.
+pub struct Graph {
+    pub(crate) session: Session,
+    pub(crate) program: [u8; 32],
+    pub(crate) window: Window,
+    pub(crate) circuits: Circuits,
+    pub(crate) profile: Option<Profile>,
+    /// Shared or public bits that must all be set. The graph only keeps them for its caller.
+    pub assertions: Vec<Node>,
+    pub(crate) site: u32,
+    serial: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Window {
+    pub levels: Vec<Level>,
+    pub tapes: Vec<Tape>,
+    nodes: usize,
+    elements: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Level {
+    pub pending: Vec<Pending>,
+    wave_bytes: usize,
+}
+
+/// All that one party inputs at one width within a window. Consecutive inputs are thus consecutive in one array.
+pub(crate) struct Tape {
+    pub owner: usize,
+    pub width: u8,
+    /// Empty except at the owner.
+    pub words: WordVec,
+    pub result: Node,
+    /// How many of the elements each site has added.
+    pub sites: Vec<(u32, usize)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Circuits(FxHashMap<Signature, Circuit>);
+
+impl Circuits {
+    fn build(&mut self, signature: Signature) -> &Circuit {
+        self.0.entry(signature).or_insert_with(|| signature.build())
+    }
+
+    /// A circuit of a pending operation.
+    pub fn get(&self, signature: Signature) -> &Circuit {
+        &self.0[&signature]
+    }
+}
+
+/// The circuit inside [`JointOp::Widen`] and [`JointOp::ShiftRight`].
+pub(crate) fn borrow_signature(width: u8) -> Signature {
+    Signature::masked(Function::Less { signed: false }, width)
+}
+
+/// The circuits inside [`JointOp::Less`]: for each sign, and for the result from three of those.
+pub(crate) fn less_signatures(width: u8, signed: bool) -> [Signature; 2] {
+    let (function, operands) = (Function::LessFromSigns { signed }, [Operand { secret: true, bits: 1 }; 3]);
+    [Signature::masked(Function::DifferenceSign, width), Signature { function, width: 1, operands }]
+}
+
+/// The circuit inside [`CurveJoint::ZeroLimbs`].
+pub(crate) fn limb_signature() -> Signature {
+    Signature::masked(Function::Equal, 64)
+}
+
+/// What scheduling needs to know of a joint operation.
+#[derive(Clone, Copy)]
+struct Footprint {
+    rounds: usize,
+    /// Roughly what an element holds while the operation runs; 0 if it never goes in waves.
+    bytes: usize,
+    planes: u8,
+}
+
+impl Footprint {
+    fn wave_limit(self, earlier_waves: usize) -> usize {
+        let first = if self.rounds == 1 { WAVE_BYTES } else { WAVE_BYTES_PER_ROUND * self.rounds.max(6) };
+        WAVE_BYTES.min(first * earlier_waves.saturating_sub(5).max(1))
+    }
+}
+
+impl Graph {
+    /// `program` is a digest of the program and of the parameters that all parties must share.
+    pub fn new(session: Session, program: [u8; 32], profile: Option<Profile>) -> Self {
+        let (window, circuits, assertions) = Default::default();
+        Self { session, program, window, circuits, profile, assertions, site: 0, serial: 0 }
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn into_parts(self) -> (Session, Option<Profile>) {
+        (self.session, self.profile)
+    }
+
+    /// Names the place in the source that the following operations come from.
+    pub fn set_site(&mut self, site: u32) {
+        self.site = site;
+    }
+
+    pub fn site(&self) -> u32 {
+        self.site
+    }
+
+    /// Whether this process plays every party, to count costs.
+    pub fn is_rehearsal(&self) -> bool {
+        self.profile.is_some()
+    }
+
+    /// Whether it is time for [`Self::flush`].
+    pub fn is_full(&self) -> bool {
+        let Window { nodes, elements, levels, .. } = &self.window;
+        *nodes >= WINDOW_NODES.min(NODES_PER_ROUND * levels.len().max(2))
+            || *elements >= WINDOW_ELEMENTS
+            || levels.len() >= WINDOW_LEVELS
+    }
+
+    /// Makes room for `count` integers from `owner`, and returns the masked array that they are in and where.
+    /// At the owner, `fill` is given their zeroed storage: four bytes each if the width is narrow, and else eight.
+    pub fn input<E>(
+        &mut self,
+        owner: usize,
+        width: u8,
+        count: usize,
+        fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+    ) -> Result<(Node, usize), E> {
+        let index = self.window.tapes.iter().position(|tape| (tape.owner, tape.width) == (owner, width));
+        let index = index.unwrap_or_else(|| {
+            let (words, result) = (WordVec::zeros(is_narrow(width), 0), self.node(0, 1, 0));
+            self.window.tapes.push(Tape { owner, width, words, result, sites: Vec::new() });
+            self.window.tapes.len() - 1
+        });
+        let tape = &mut self.window.tapes[index];
+        let start = tape.result.len();
+        if self.session.plays(owner) {
+            fill(tape.words.grow(count))?;
+        }
+        tape.result.grow(count);
+        if self.profile.is_some() {
+            tape.sites.push((self.site, count));
+        }
+        Ok((tape.result.clone(), start))
+    }
+
+    /// The operand of [`CurveJoint::Input`] for `len` values; `words` is empty except at their owner.
+    pub fn own(&mut self, words: Vec<u64>, len: usize) -> Node {
+        self.serial += 1;
+        Node::ready(self.serial, len, Data::Own(words))
+    }
+
+    pub fn local(&mut self, op: LocalOp, operands: &[&Node], len: usize) -> Node {
+        let planes = match op {
+            LocalOp::ShareBits(planes) | LocalOp::Xor(planes) => planes,
+            LocalOp::Rewire(rewiring) => rewiring.width(),
+            LocalOp::Evaluate(signature) => self.circuits.build(signature).outputs.len() as u8,
+            LocalOp::View(_) | LocalOp::Pick(_) | LocalOp::Concat => {
+                operands.iter().map(|operand| operand.planes()).max().unwrap_or(0)
+            }
+            _ => 0,
+        };
+        let level = ready(operands);
+        self.add(Op::Local(op), operands, level, len, level, planes)
+    }
+
+    pub fn supplied(&mut self, op: SuppliedOp, operands: &[&Node], len: usize) -> Node {
+        let level = ready(operands);
+        self.add(Op::Supplied(op), operands, level, len, level, 0)
+    }
+
+    pub fn joint(&mut self, op: JointOp, operands: &[&Node], len: usize) -> Node {
+        let footprint = self.footprint(op);
+        if let (JointOp::Evaluate(signature), 0) = (op, footprint.rounds) {
+            return self.local(LocalOp::Evaluate(signature), operands, len);
+        }
+        let wave = footprint.wave_limit(0).checked_div(footprint.bytes).unwrap_or(len);
+        if len <= wave {
+            return self.add_joint(op, operands, len, footprint);
+        }
+        let add_wave = |range: Range<usize>| {
+            let parts: Vec<Node> = operands.iter().map(|&operand| self.part(operand, range.clone())).collect();
+            self.add_joint(op, &parts.iter().collect::<Vec<_>>(), range.len(), footprint)
+        };
+        let waves: Vec<Node> = blocks(len, wave).map(add_wave).collect();
+        self.local(LocalOp::Concat, &waves.iter().collect::<Vec<_>>(), len)
+    }
+
+    fn part(&mut self, operand: &Node, range: Range<usize>) -> Node {
+        match operand.words() {
+            _ if operand.len() == 1 => operand.clone(),
+            Some(words) => Node::public(&words[range]),
+            None => self.local(LocalOp::View(View::range(range.clone())), &[operand], range.len()),
+        }
+    }
+
+    fn footprint(&mut self, op: JointOp) -> Footprint {
+        let mut circuit = |signature, more_rounds| {
+            let circuit = self.circuits.build(signature);
+            let bytes = 8 * circuit.secret_slots + 64;
+            Footprint { rounds: circuit.depth() + more_rounds, bytes, planes: circuit.outputs.len() as u8 }
+        };
+        match op {
+            JointOp::Multiply(_) => Footprint { rounds: 1, bytes: 128, planes: 0 },
+            JointOp::Mask(_) => Footprint { rounds: 1, bytes: 0, planes: 0 },
+            JointOp::Compose(planes) => Footprint { rounds: 1, bytes: 32 + 48 * usize::from(planes), planes: 0 },
+            JointOp::Evaluate(signature) => circuit(signature, 0),
+            JointOp::EvaluateMasked(signature) => circuit(signature, 1),
+            JointOp::Less { width, signed } => {
+                let [sign, last] = less_signatures(width, signed).map(|signature| circuit(signature, 0));
+                Footprint { rounds: 1 + sign.rounds + last.rounds, bytes: 3 * sign.bytes, planes: last.planes }
+            }
+            JointOp::Curve(CurveJoint::Invert) => Footprint { rounds: INVERSE_ROUNDS, bytes: 0, planes: 0 },
+            JointOp::Curve(CurveJoint::ZeroLimbs) => {
+                Footprint { bytes: 0, planes: LIMBS as u8, ..circuit(limb_signature(), 1) }
+            }
+            JointOp::Curve(_) => Footprint { rounds: 1, bytes: 0, planes: 0 },
+            JointOp::ShiftRight { is_exact: false, .. } => Footprint { rounds: 1, bytes: 768, planes: 0 },
+            JointOp::ShiftRight { by, .. } => {
+                let borrow = circuit(borrow_signature(by), 2);
+                Footprint { bytes: borrow.bytes + 768, planes: 0, ..borrow }
+            }
+            JointOp::Widen(width) => Footprint { planes: 0, ..circuit(borrow_signature(width), 2) },
+        }
+    }
+
+    fn add_joint(&mut self, op: JointOp, operands: &[&Node], len: usize, footprint: Footprint) -> Node {
+        let (mut level, mut wave, bytes) = (ready(operands), 0, len * footprint.bytes);
+        while bytes > 0 && self.level(level).wave_bytes + bytes > footprint.wave_limit(wave) {
+            (level, wave) = (level + footprint.rounds, wave + 1);
+        }
+        self.level(level).wave_bytes += bytes;
+        self.add(Op::Joint(op), operands, level, len, level + footprint.rounds, footprint.planes)
+    }
+
+    fn add(&mut self, op: Op, operands: &[&Node], start: usize, len: usize, end: usize, planes: u8) -> Node {
+        self.window.nodes += 1;
+        self.window.elements += len * usize::from(planes).div_ceil(4).max(1);
+        let (result, site) = (self.node(len, end, planes), self.site);
+        let operands: SmallVec<_> = operands.iter().copied().cloned().collect();
+        self.level(start).pending.push(Pending { op, operands, result: result.clone(), site });
+        result
+    }
+
+    fn node(&mut self, len: usize, level: usize, planes: u8) -> Node {
+        self.serial += 1;
+        Node::pending(self.serial, len, level as u32, planes)
+    }
+
+    fn level(&mut self, level: usize) -> &mut Level {
+        if self.window.levels.len() <= level {
+            self.window.levels.resize_with(level + 1, Level::default);
+        }
+        &mut self.window.levels[level]
+    }
+}
+
+fn ready(operands: &[&Node]) -> usize {
+    operands.iter().map(|operand| operand.level()).max().unwrap_or(0) as usize
+}

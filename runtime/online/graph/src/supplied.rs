@@ -1,0 +1,137 @@
+//! Runs a level's operations on masked integers. All order their preprocessing first, so the level waits for it once.
+
+use std::ops::Range;
+
+use mpcc_algebra::shares::{Dimensions, Ring, Shares, View, WordVec};
+use mpcc_protocol::{Factor, Kept, MaskedView, Result, Side};
+
+use crate::SuppliedOp;
+use crate::accelerated::{self, largest};
+use crate::local::public_matrix;
+use crate::op::{Op, Pending};
+use crate::profile::Meter;
+
+/// Views this close to each other are unmasked together, with the gap.
+const GAP: usize = 16;
+/// A stretch this long takes in only what overlaps it; anything more would just be copied out again.
+const STRETCH: usize = 1 << 14;
+
+/// One order, and the operations that it serves.
+struct Job<'a> {
+    kind: Kind<'a>,
+    members: Vec<&'a Pending>,
+}
+
+enum Kind<'a> {
+    /// A stretch that the members pick from. Scalars and overlapping views so share their preprocessing.
+    Stretch(View),
+    Unmask(View),
+    Product(&'a ([View; 2], Dimensions, u8)),
+    PublicProduct(&'a (View, Side, Dimensions, u8), WordVec),
+}
+
+/// Computes a job's results, once everything has been ordered.
+type Ordered<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
+
+pub(crate) fn run(meter: Meter, level: &[Pending]) -> Result<()> {
+    let jobs = plan(level);
+    let ordered = jobs.iter().map(|job| {
+        let ordered = job.order(meter);
+        meter.charge(job.members.iter().map(|member| (member.site, member.result.len())));
+        ordered
+    });
+    ordered.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(|compute| compute())
+}
+
+fn plan(level: &[Pending]) -> Vec<Job<'_>> {
+    let (mut jobs, mut dense) = (Vec::new(), Vec::new());
+    for pending in level {
+        let Op::Supplied(op) = &pending.op else { continue };
+        let kind = match op {
+            SuppliedOp::Unmask(view) if view.span().len() <= 2 * view.len() => {
+                dense.push((pending.operands[0].serial(), view.span(), pending));
+                continue;
+            }
+            SuppliedOp::Unmask(view) => Kind::Unmask(view.clone()),
+            SuppliedOp::Product(product) => Kind::Product(product),
+            SuppliedOp::PublicProduct(product) => {
+                Kind::PublicProduct(product, public_matrix(&pending.operands[1], product.3))
+            }
+        };
+        jobs.push(Job { kind, members: vec![pending] });
+    }
+    dense.sort_by_key(|(serial, span, _)| (*serial, span.start));
+    let mut dense = dense.into_iter().peekable();
+    while let Some((serial, mut span, first)) = dense.next() {
+        let mut members = vec![first];
+        let joins = |span: &Range<usize>, next: &Range<usize>| {
+            next.start < span.end || (next.start <= span.end + GAP && span.len().max(next.len()) < STRETCH)
+        };
+        while let Some((_, next, member)) = dense.next_if(|next| next.0 == serial && joins(&span, &next.1)) {
+            span.end = span.end.max(next.end);
+            members.push(member);
+        }
+        jobs.push(Job { kind: Kind::Stretch(View::range(span)), members });
+    }
+    jobs
+}
+
+impl<'a> Job<'a> {
+    fn order(&'a self, Meter { session, .. }: Meter<'a>) -> Result<Ordered<'a>> {
+        let operand = |index: usize, view| MaskedView { masked: self.members[0].operands[index].masked(), view };
+        match &self.kind {
+            Kind::Stretch(view) | Kind::Unmask(view) => match session.accelerated(view.len()) {
+                Some(device) if self.is_whole() => self.kept(device.order_shares(operand(0, view))?),
+                _ => self.shared(session.order_shares(operand(0, view))?),
+            },
+            Kind::Product(([left, right], dimensions, width)) => {
+                let (left, right) = (operand(0, left), operand(1, right));
+                match session.accelerated(largest(*dimensions)) {
+                    Some(device) => self.kept(device.order_product(left, right, *dimensions, *width)?),
+                    None => self.shared(session.order_product(left, right, *dimensions, *width)?),
+                }
+            }
+            Kind::PublicProduct((view, side, dimensions, _), public) => {
+                let (secret, public) = (operand(0, view), public.borrow());
+                match session.accelerated(largest(*dimensions)) {
+                    Some(device) => self.kept(device.order_public_product(secret, *side, public, *dimensions)?),
+                    None => {
+                        self.shared(session.order_public_product(Factor::Masked(secret), *side, public, *dimensions)?)
+                    }
+                }
+            }
+        }
+    }
+
+    fn kept(&'a self, compute: impl FnOnce() -> Result<Kept> + 'a) -> Result<Ordered<'a>> {
+        let result = &self.members[0].result;
+        Ok(Box::new(|| accelerated::data(compute()?, result.len()).map(|data| result.set(data))))
+    }
+
+    fn shared(&'a self, compute: impl FnOnce() -> Result<Shares<Ring>> + 'a) -> Result<Ordered<'a>> {
+        Ok(Box::new(|| compute().map(|shares| self.deliver(shares))))
+    }
+
+    /// Whether what is ordered is exactly the result of the only member.
+    fn is_whole(&self) -> bool {
+        !matches!(&self.kind, Kind::Stretch(whole) if self.members.len() > 1 || view_of(self.members[0]) != Some(whole))
+    }
+
+    fn deliver(&self, shares: Shares<Ring>) {
+        match &self.kind {
+            Kind::Stretch(whole) if !self.is_whole() => {
+                let origin = whole.span().start;
+                for (member, view) in self.members.iter().filter_map(|member| Some((member, view_of(member)?))) {
+                    let view = view.relative_to(origin);
+                    let picked = view.as_range().map(|range| shares.borrow().slice(range).into());
+                    member.result.set(picked.unwrap_or_else(|| shares.borrow().gather(&view).into()));
+                }
+            }
+            _ => self.members[0].result.set(shares.into()),
+        }
+    }
+}
+
+fn view_of(member: &Pending) -> Option<&View> {
+    if let Op::Supplied(SuppliedOp::Unmask(view)) = &member.op { Some(view) } else { None }
+}

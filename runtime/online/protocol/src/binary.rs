@@ -1,0 +1,120 @@
+//! Evaluates Boolean circuits on shared bits, one exchange for each layer of ANDs.
+
+use std::ops::Range;
+
+use mpcc_algebra::shares::{Bits, blocks};
+use mpcc_circuits::Circuit;
+use mpcc_preprocessing::{Lot, Stock};
+
+use crate::check::Residue;
+use crate::opening::{Opening, Opens, Sent};
+use crate::tasks::exchange;
+use crate::wires::Wires;
+use crate::{Local, Result, Session};
+
+/// The lanes of a block, whose wires then fit a core's cache.
+pub(crate) const LANES: usize = 256;
+
+/// A circuit's operand, with one word for each lane.
+#[derive(Clone, Copy)]
+pub enum BitOperand<'a> {
+    Public(&'a [u64]),
+    Secret(&'a Bits),
+}
+
+/// Opens bits, eight to a byte. Each 64 of them are checked as one element of GF(2^64), whose MAC is the sum of theirs
+/// times the powers of x. A wrong bit makes that element wrong, so nothing is lost.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed;
+
+impl Opens for Packed {
+    type Mac = u64;
+    type Clear = u64;
+
+    fn resolve(self, messages: &[Vec<u8>], mut macs: Vec<u64>, local: &Local) -> Result<(Vec<u64>, Residue)> {
+        let mut opened = vec![0; macs.len()];
+        for message in messages {
+            bytemuck::cast_slice_mut::<_, u8>(&mut opened)
+                .iter_mut()
+                .zip(message)
+                .for_each(|(sum, share)| *sum ^= share);
+        }
+        local.compute.binary_multiply_add(&mut macs, &opened, local.secrets.keys.bits);
+        Ok((opened, Residue::Bits(macs)))
+    }
+}
+
+/// Where a block is after its local gates of a layer.
+enum Progress {
+    Opening((Wires, [Opening<u64>; 2])),
+    Done(Bits),
+}
+
+impl Session {
+    /// The circuit's result for each of `len` lanes, in as many exchanges as it is deep.
+    pub async fn evaluate(&self, circuit: &Circuit, operands: &[BitOperand<'_>], len: usize) -> Result<Bits> {
+        let ranges = blocks(len, LANES).map(|range| (range, [])).collect();
+        self.run_after(circuit, Packed, ranges, Range::len, |range, []| Wires::load(circuit, operands, range)).await
+    }
+
+    pub(crate) async fn run_layers(&self, circuit: &Circuit, blocks: Vec<Wires>) -> Result<Bits> {
+        let blocks = blocks.into_iter().map(|wires| (wires, [])).collect();
+        self.run_after(circuit, Packed, blocks, Wires::lanes, |wires, []| wires).await
+    }
+
+    /// Runs a circuit on the wires that `load` makes of some openings, whose exchange is over.
+    pub(crate) async fn run_after<D: Opens, S: Send, const N: usize>(
+        &self,
+        circuit: &Circuit,
+        domain: D,
+        sent: Sent<S, D::Mac, N>,
+        lanes: impl Fn(&S) -> usize,
+        load: impl Fn(S, [Vec<D::Clear>; N]) -> Wires + Sync,
+    ) -> Result<Bits> {
+        let (local, mut result) = (&self.local, Bits::zeros(circuit.outputs.len() as u8, 0));
+        let mut sent = self.run_layer((circuit, 0), domain, sent, lanes, load, &mut result)?;
+        for (done, layer) in circuit.layers[..circuit.depth()].iter().enumerate() {
+            exchange().await;
+            let finish = |mut wires: Wires, opened| {
+                wires.finish_ands(&layer.ands, opened, local);
+                wires
+            };
+            sent = self.run_layer((circuit, done + 1), Packed, sent, Wires::lanes, finish, &mut result)?;
+        }
+        Ok(result)
+    }
+
+    /// Takes each block from what it has just received to what it sends next in one visit, while its wires are in cache.
+    fn run_layer<D: Opens, S: Send, const N: usize>(
+        &self,
+        (circuit, number): (&Circuit, usize),
+        domain: D,
+        sent: Sent<S, D::Mac, N>,
+        lanes: impl Fn(&S) -> usize,
+        wires: impl Fn(S, [Vec<D::Clear>; N]) -> Wires + Sync,
+        result: &mut Bits,
+    ) -> Result<Sent<Wires, u64, 2>> {
+        let (local, layer, mut next) = (&self.local, &circuit.layers[number], Vec::new());
+        let supplied = sent.into_iter().map(|(state, openings)| {
+            let count = Wires::triples(lanes(&state), &layer.ands);
+            let triples = (number < circuit.depth()).then(|| self.stock(Stock::BitTriples, count)).transpose()?;
+            Ok(((state, triples), openings))
+        });
+        let advance = |(state, triples): (S, Option<Lot>), opened| {
+            let mut wires = wires(state, opened);
+            wires.run_local(&layer.local, local);
+            match triples.map(|triples| wires.start_ands(&layer.ands, &triples, local)) {
+                Some(openings) => Progress::Opening((wires, openings)),
+                None => Progress::Done(wires.unload(&circuit.outputs)),
+            }
+        };
+        self.receive_all(domain, supplied, advance, |progress| match progress {
+            Progress::Opening(block) => self.send_block(block, &mut next),
+            Progress::Done(bits) => {
+                result.append(&bits, bits.len());
+                Ok(())
+            }
+        })?;
+        Ok(next)
+    }
+}

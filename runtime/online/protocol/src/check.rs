@@ -1,0 +1,298 @@
+//! The MAC check, for all domains at once.
+//!
+//! For each opened x, party i holds the residue mᵢ − αᵢx, and the residues sum to zero if x is right. Once the openings
+//! are fixed, the parties toss a fresh seed for random weights, commit to their weighted sums, and open those. The
+//! transcripts are compared in that last round, so the commitments are known to be the same everywhere.
+//!
+//! The residues of a small reveal are committed to and opened as they are, which needs no seed and so saves a round.
+
+use std::num::Wrapping;
+use std::pin::pin;
+
+use mpcc_algebra::curve::{Fr, G1Projective, Point, Scalar};
+use mpcc_algebra::prg::Prg;
+use mpcc_algebra::shares::{Additive, Ring, Shape, Words, zip_broadcast};
+use mpcc_preprocessing::Sample;
+
+use crate::accelerated::Residues;
+use crate::commit::{Committed, Promised};
+use crate::opening::BLOCK;
+use crate::tasks::{begin, exchange};
+use crate::vector::decode;
+use crate::{Error, Local, Result, Session, Vector};
+
+/// The exchanges of [`Session::check`].
+pub(crate) const CHECK_ROUNDS: usize = 4;
+/// The residues that may pile up before a check starts.
+pub(crate) const UNCHECKED_BYTES: usize = 64 << 20;
+/// The most residues for [`Session::then_check_singly`]. They are less than a block in any domain.
+pub(crate) const SINGLY_BYTES: usize = 4 << 10;
+
+/// A party's shares of values that are all zero unless someone cheated.
+pub enum Residue {
+    Ring(Vec<Ring>),
+    Bits(Vec<u64>),
+    Scalars(Vec<Fr>),
+    Points(Vec<G1Projective>),
+    Kept(Box<Residues>),
+}
+
+impl Residue {
+    /// How many streams of weights it takes, and the bytes of its shares.
+    fn size(&self) -> (usize, usize) {
+        match self {
+            Self::Ring(shares) => (1, size_of_val(&shares[..])),
+            Self::Bits(shares) => (1, size_of_val(&shares[..])),
+            Self::Scalars(shares) => (1, size_of_val(&shares[..])),
+            Self::Points(shares) => (1, size_of_val(&shares[..])),
+            Self::Kept(residues) => (residues.size().0, residues.size().1 * size_of::<Ring>()),
+        }
+    }
+}
+
+/// What has happened since the last check.
+#[derive(Default)]
+pub(crate) struct Unchecked {
+    /// Each with its first stream of weights.
+    residues: Vec<(u64, Residue)>,
+    streams: u64,
+    bytes: usize,
+    /// Whether inputs have come in.
+    pub inputs: bool,
+}
+
+impl Unchecked {
+    pub fn extend(&mut self, residues: Vec<Residue>) {
+        for residue in residues {
+            let (streams, bytes) = residue.size();
+            self.residues.push((self.streams, residue));
+            self.streams += streams as u64;
+            self.bytes += streams * size_of::<Residue>() + bytes;
+        }
+    }
+
+    pub fn has_openings(&self) -> bool {
+        !self.residues.is_empty()
+    }
+}
+
+impl Session {
+    /// Sets the bytes of residues at which a check starts without waiting for a reveal. All parties must set the same.
+    pub fn limit_unchecked(&self, bytes: usize) {
+        self.unchecked_limit.set(bytes);
+    }
+
+    pub(crate) fn check_is_due(&self) -> bool {
+        self.unchecked.borrow().bytes >= self.unchecked_limit.get()
+    }
+
+    /// Commits to this party's part of a seed. It can go out with any exchange before the check that uses it.
+    pub(crate) fn commit_to_coin(&self) -> Result<Promised> {
+        let mut coin = [0; 16];
+        getrandom::fill(&mut coin)?;
+        self.commit(&coin)
+    }
+
+    /// Checks every opening that has been received by the end of the next exchange.
+    pub(crate) async fn check(&self) -> Result<()> {
+        self.then_check(async {
+            exchange().await;
+            Ok(())
+        })
+        .await
+    }
+
+    /// Runs an operation of one exchange, on which the commitment to the coin rides, and then a check.
+    pub(crate) async fn then_check<T>(&self, operation: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut operation = pin!(operation);
+        begin(operation.as_mut())?;
+        let coin = self.commit_to_coin()?;
+        exchange().await;
+        let result = operation.await?;
+        self.check_with(self.collect_commitments(coin)?).await?;
+        Ok(result)
+    }
+
+    /// Runs an opening of one block, when nothing else is unchecked, and then checks each of its values, in two exchanges.
+    pub(crate) async fn then_check_singly<T>(&self, opening: impl Future<Output = Result<T>>) -> Result<T> {
+        let result = opening.await?;
+        match &self.unchecked.take().residues[..] {
+            [(_, Residue::Ring(own))] => {
+                let read = |_, bytes: &[u8]| Ok(bytemuck::pod_collect_to_vec::<_, Ring>(bytes));
+                self.confirm(bytemuck::cast_slice(own), |all| cancel(all, read)).await?;
+            }
+            [(_, Residue::Scalars(own))] => self.confirm_vectors(own).await?,
+            [(_, Residue::Points(own))] => self.confirm_vectors(own).await?,
+            _ => return Err(Error::Unfinished),
+        }
+        Ok(result)
+    }
+
+    /// Checks every opening and broadcast that has been received, in three exchanges.
+    pub(crate) async fn check_with(&self, coin: Committed) -> Result<()> {
+        let residues = self.unchecked.take().residues;
+        self.decommit(&coin)?;
+        exchange().await;
+
+        let mut seed = [0; 16];
+        for coin in self.collect_values(coin)? {
+            seed.iter_mut().zip(coin).for_each(|(seed, coin)| *seed ^= coin);
+        }
+        let (weights, local, mut own) = (Prg::new(&seed), &self.local, Sums::default());
+        let weigh = |(stream, residue)| Sums::weigh(residue, (&seed, &weights), stream, local);
+        self.tiles.stream(BLOCK, residues.into_iter().map(Ok), weigh, |sums| {
+            own.add(&sums?);
+            Ok(())
+        })?;
+        self.confirm(&own.encode(), Sums::verdict).await
+    }
+
+    async fn confirm_vectors<V: Vector + PartialEq>(&self, own: &[V]) -> Result<()> {
+        let read = |party, bytes: &[u8]| Ok(decode::<V>(party, bytes, &self.local)?.into_iter().map(V::from).collect());
+        self.confirm(bytemuck::cast_slice(&V::flatten(own)), |all| cancel(all, read)).await
+    }
+
+    /// Gives every party's shares of what must be zero to `verdict`, by commitment, in two exchanges.
+    async fn confirm(&self, own: &[u8], verdict: impl Fn(&[Vec<u8>]) -> Result<()>) -> Result<()> {
+        let early = self.supply.borrow_mut().exchange_sums(own)?;
+        early.map_or(Ok(()), |all| verdict(&all))?;
+        let promised = self.commit(own)?;
+        exchange().await;
+
+        let committed = self.collect_commitments(promised)?;
+        self.decommit(&committed)?;
+        let transcript = self.send_transcript()?;
+        exchange().await;
+
+        let all = self.collect_values(committed)?;
+        self.compare_transcripts(transcript)?;
+        verdict(&all)
+    }
+
+    /// Confirms that everyone has received the same broadcasts.
+    pub(crate) async fn echo(&self) -> Result<()> {
+        if !self.channel.borrow().needs_echo() {
+            return Ok(());
+        }
+        let transcript = self.send_transcript()?;
+        exchange().await;
+        self.compare_transcripts(transcript)
+    }
+
+    fn send_transcript(&self) -> Result<Vec<u8>> {
+        let transcript = self.channel.borrow().transcript();
+        self.channel.borrow_mut().send(&transcript)?;
+        Ok(transcript)
+    }
+
+    fn compare_transcripts(&self, own: Vec<u8>) -> Result<()> {
+        self.first_dissenter(own)?.map_or(Ok(()), |party| Err(Error::InconsistentBroadcast(party)))
+    }
+
+    /// The first party whose message is not the one that this party sent.
+    pub(crate) fn first_dissenter(&self, own: Vec<u8>) -> Result<Option<usize>> {
+        let all = self.channel.borrow_mut().gather(own)?;
+        Ok(all.iter().position(|message| *message != all[self.local.party]))
+    }
+}
+
+/// Whether the shares that `read` finds in each party's message add up to zeros.
+fn cancel<T: Additive + PartialEq>(all: &[Vec<u8>], read: impl Fn(usize, &[u8]) -> Result<Vec<T>>) -> Result<()> {
+    let mut sums = vec![T::default()];
+    for (party, message) in all.iter().enumerate() {
+        sums = zip_broadcast(&sums, &read(party, message)?, |sum, share| sum + share);
+    }
+    if sums.iter().all(|sum| *sum == T::default()) { Ok(()) } else { Err(Error::MacCheck) }
+}
+
+/// Weighted sums of residues, one for each domain.
+#[derive(Default, PartialEq)]
+struct Sums {
+    ring: Ring,
+    bits: u64,
+    scalar: Fr,
+    point: G1Projective,
+}
+
+impl Sums {
+    fn weigh(residue: Residue, (seed, weights): (&[u8; 16], &Prg), stream: u64, local: &Local) -> Result<Self> {
+        let words = |count| u64::collect(count, |bytes| weights.fill(stream, 0, bytes));
+        Ok(match residue {
+            Residue::Kept(residues) => Self { ring: residues.weigh(seed, stream)?, ..Self::default() },
+            Residue::Ring(shares) => {
+                let (mut sum, shape) = ([0], Shape { m: 1, k: shares.len(), n: 1 });
+                local.compute.matmul_words_shares(
+                    &mut sum,
+                    Words::Wide(&words(shape.k)),
+                    bytemuck::cast_slice(&shares),
+                    shape,
+                );
+                Self { ring: Wrapping(sum[0]), ..Self::default() }
+            }
+            Residue::Bits(shares) => {
+                Self { bits: local.compute.binary_dot(&words(shares.len()), &shares), ..Self::default() }
+            }
+            Residue::Scalars(shares) => Self { scalar: weigh_vectors(&shares, weights, stream), ..Self::default() },
+            Residue::Points(shares) => Self { point: weigh_vectors(&shares, weights, stream), ..Self::default() },
+        })
+    }
+
+    fn verdict(all: &[Vec<u8>]) -> Result<()> {
+        let mut total = Self::default();
+        for (party, sums) in all.iter().enumerate() {
+            total.add(&Self::decode(sums).ok_or(Error::InvalidValue(party))?);
+        }
+        if total == Self::default() { Ok(()) } else { Err(Error::MacCheck) }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.ring += other.ring;
+        self.bits ^= other.bits;
+        self.scalar += other.scalar;
+        self.point += other.point;
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        // Unlike a batch, one point takes no inversion if it is the identity, as in a run without points.
+        let (scalar, point) = (Scalar::from(self.scalar), Point::from(self.point));
+        [
+            &self.ring.0.to_le_bytes()[..],
+            &self.bits.to_le_bytes(),
+            bytemuck::bytes_of(&scalar),
+            bytemuck::bytes_of(&point),
+        ]
+        .concat()
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (ring, bytes) = bytes.split_first_chunk()?;
+        let (bits, bytes) = bytes.split_first_chunk()?;
+        let ((scalar, bytes), ring, bits) =
+            (split_vector(bytes)?, u128::from_le_bytes(*ring), u64::from_le_bytes(*bits));
+        Some(Self { ring: Wrapping(ring), bits, scalar, point: split_vector(bytes)?.0 })
+    }
+}
+
+fn weigh_vectors<V: Vector>(shares: &[V], weights: &Prg, stream: u64) -> V {
+    V::combine(&V::flatten(shares), &Fr::collect(shares.len(), |bytes| weights.fill(stream, 0, bytes)))
+}
+
+fn split_vector<V: Vector>(bytes: &[u8]) -> Option<(V, &[u8])> {
+    let (first, rest) = bytes.split_at_checked(size_of::<V::Plain>())?;
+    let value = bytemuck::pod_read_unaligned(first);
+    V::are_valid(&[value]).then(|| (value.into(), rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use mpcc_algebra::curve::{Fq, G1Affine};
+
+    use super::*;
+
+    #[test]
+    fn sums_outside_the_subgroup_are_refused_even_if_they_cancel() {
+        let of_order_two = G1Affine::new_unchecked(-Fq::from(1), Fq::from(0));
+        let sums = Sums { point: of_order_two.into(), ..Sums::default() }.encode();
+        assert!(matches!(Sums::verdict(&[sums.clone(), sums]), Err(Error::InvalidValue(0))));
+    }
+}

@@ -1,0 +1,118 @@
+//! Moves between shared integers and shared bits.
+
+use std::ops::Range;
+
+use mpcc_algebra::shares::{Bits, Ring, Shares, SharesRef, blocks, concatenate};
+use mpcc_circuits::Circuit;
+use mpcc_preprocessing::{Lot, Stock};
+
+use crate::arithmetic::{Out, split};
+use crate::binary::{LANES, Packed};
+use crate::domain::opening;
+use crate::opening::{BLOCK, Opening, Sent};
+use crate::tasks::exchange;
+use crate::wires::Wires;
+use crate::{Arithmetic, BitOperand, Domain, Integers, Local, Result, Session};
+
+impl Session {
+    /// Opens c = x + r for an edaBit r, and runs a circuit on c and the bits of r: one exchange, then the circuit's.
+    pub async fn evaluate_masked(&self, circuit: &Circuit, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Bits> {
+        let sent = self.send_masked(domain, x)?;
+        exchange().await;
+        self.run_after(
+            circuit,
+            domain,
+            sent,
+            |block| block.1,
+            |block, [opened]| load(circuit, domain, &opened, &block.0),
+        )
+        .await
+    }
+
+    /// Shares of exactly the number in the low bits of `x`, which hold at any width. `borrow` is the circuit for
+    /// c < r, since that number is c − r + 2^width (c < r). It takes two exchanges more than the circuit.
+    pub async fn widen(&self, borrow: &Circuit, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Shares<Ring>> {
+        let (local, sent, mut loaded, mut differences) =
+            (&self.local, self.send_masked(domain, x)?, Vec::new(), Vec::new());
+        exchange().await;
+        let unmask = |(edabits, _): (Lot, usize), [opened]: [Vec<u64>; 1]| {
+            let mut difference = edabits.shares::<Ring>(1).borrow().map(|shares| shares.iter().map(|&r| -r).collect());
+            Integers::add_public(local, &mut difference.values, &mut difference.macs, &opened);
+            (load(borrow, domain, &opened, &edabits), difference)
+        };
+        self.receive_all(domain, sent.into_iter().map(Ok), unmask, |(wires, difference)| {
+            loaded.push(wires);
+            differences.push(difference);
+            Ok(())
+        })?;
+        let borrows = self.compose::<Integers>(&self.run_layers(borrow, loaded).await?).await?;
+        let mut exact = borrows.borrow().map(|bits| bits.iter().map(|&bit| bit << usize::from(domain.width)).collect());
+        for (range, difference) in blocks(x.len(), LANES).zip(differences) {
+            exact.add_at(range.start, difference.borrow());
+        }
+        Ok(exact)
+    }
+
+    /// Sends x + r, and gives each block's edaBits and length.
+    fn send_masked(&self, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Sent<(Lot, usize), Ring, 1>> {
+        let supply = |range: Range<usize>| {
+            let edabits = self.stock(Stock::EdaBit(domain.width), range.len())?;
+            Ok((edabits, self.stock(domain.blind_stock(), range.len())?, range))
+        };
+        self.send_all(blocks(x.len(), LANES).map(supply), |(edabits, blinds, range): (Lot, Lot, Range<usize>)| {
+            let mut masked = Integers::blinds(&blinds);
+            masked.add_at(0, edabits.shares(1).borrow());
+            masked.add_at(0, x.slice(range.clone()));
+            ((edabits, range.len()), [opening(domain, masked)])
+        })
+    }
+
+    /// Shares of exactly the numbers that these bits spell, in one exchange.
+    ///
+    /// For each bit b, c = b ^ r is opened for a daBit r; then b is r where c is 0, and 1 − r where c is 1.
+    pub async fn compose<D: Arithmetic>(&self, bits: &Bits) -> Result<Shares<D::Share>> {
+        let (local, width) = (&self.local, usize::from(bits.width));
+        let mut composed = Shares::zeros(bits.len());
+        let supplied =
+            split(&mut composed, BLOCK / width).map(|out| Ok((self.stock(D::DABIT, out.range.len() * width)?, out)));
+        let mask = |(dabits, out): (Lot, _)| {
+            let opening = mask_bits(bits, &out, &dabits, local);
+            ((dabits.shares::<D::Share>(1), out), [opening])
+        };
+        self.open(Packed, supplied, mask, |(masks, out): (Shares<D::Share>, Out<_>), [opened]| {
+            let bit = |at: usize| opened[at / 64] >> (at % 64) & 1;
+            let words: Vec<u64> = (0..out.range.len())
+                .map(|index| (0..width).fold(0, |word, at| word | bit(index * width + at) << at))
+                .collect();
+            for (sums, masks) in [(&mut *out.values, &masks.values), (&mut *out.macs, &masks.macs)] {
+                for ((sum, masks), word) in sums.iter_mut().zip(masks.chunks(width)).zip(&words) {
+                    for (at, &mask) in masks.iter().enumerate().rev() {
+                        *sum = if word >> at & 1 == 1 { *sum + *sum - mask } else { *sum + *sum + mask };
+                    }
+                }
+            }
+            D::add_public(local, out.values, out.macs, &words.into_iter().map(D::from_word).collect::<Vec<_>>());
+        })
+        .await?;
+        Ok(composed)
+    }
+}
+
+/// Every bit of a block's words, XORed with a daBit.
+fn mask_bits<T>(bits: &Bits, block: &Out<T>, dabits: &Lot, local: &Local) -> Opening<u64> {
+    let (Bits { mut values, mut macs, .. }, width) = (dabits.bits(0, 1), usize::from(bits.width));
+    for (index, (values, macs)) in block.range.clone().zip(values.chunks_mut(width).zip(macs.chunks_mut(width))) {
+        values.iter_mut().enumerate().for_each(|(bit, value)| *value ^= bits.values[index] >> bit);
+        macs.iter_mut().zip(bits.macs_of(index)).for_each(|(mac, own)| *mac ^= own);
+    }
+    let message = bytemuck::cast_slice(&concatenate(&values, 1))[..values.len().div_ceil(8)].to_vec();
+    macs.resize(8 * message.len(), 0);
+    let mut word_macs = vec![0; message.len().div_ceil(8)];
+    local.compute.pack_macs(&mut word_macs, 0, &macs);
+    Opening { message, macs: word_macs }
+}
+
+fn load(circuit: &Circuit, domain: Integers, opened: &[u64], edabits: &Lot) -> Wires {
+    let operands = [BitOperand::Public(opened), BitOperand::Secret(&edabits.bits(0, domain.width))];
+    Wires::load(circuit, &operands, 0..opened.len())
+}

@@ -1,0 +1,151 @@
+//! Integers as a public difference and the name of a random mask: x = d + r.
+//!
+//! An input is born in this form, at four bytes an `int`, and any other value can be put in it. Shares are expanded from
+//! it a piece at a time, and products of two such values need no further opening (as in Turbospeedz: Ben-Efraim,
+//! Nielsen and Omri, ePrint 2019/080).
+
+use std::ops::Range;
+
+use mpcc_algebra::shares::{Ring, Shares, SharesRef, View, WordVec, blocks, is_narrow, low_bits};
+use mpcc_preprocessing::{Lot, Mask, MaskKind, MaskView, Request, Ticket};
+
+use crate::arithmetic::{Out, split, subtract_from};
+use crate::domain::opening;
+use crate::tasks::exchange;
+use crate::{Domain, Integers, Local, Result, Session};
+
+/// The elements whose MACs are ordered at a time.
+pub(crate) const PIECE: usize = 1 << 14;
+
+/// Masked integers. The difference may be unchecked, so it is not exposed.
+pub struct Masked {
+    pub(crate) difference: WordVec,
+    pub(crate) mask: Mask,
+}
+
+/// Some elements of a [`Masked`].
+#[derive(Clone, Copy)]
+pub struct MaskedView<'a> {
+    pub masked: &'a Masked,
+    pub view: &'a View,
+}
+
+impl MaskedView<'_> {
+    pub(crate) fn mask(self) -> MaskView {
+        MaskView { mask: self.masked.mask, view: self.view.clone() }
+    }
+
+    /// Shares of the values at `positions`, given the MACs of their masks.
+    pub(crate) fn shares(self, positions: Range<usize>, macs: &Lot, local: &Local) -> Shares<Ring> {
+        let differences = WordVec::gather(self.masked.difference.borrow(), self.view, positions.clone()).into_wide();
+        let mut shares = mask_shares(&self.mask(), positions, macs, local);
+        Integers::add_public(local, &mut shares.values, &mut shares.macs, &differences);
+        shares
+    }
+}
+
+fn mask_shares(mask: &MaskView, positions: Range<usize>, macs: &Lot, local: &Local) -> Shares<Ring> {
+    let held = mask.mask.kind.is_held_by(local.party);
+    let values = if held { mask.ring(&local.secrets, positions) } else { vec![Ring::default(); positions.len()] };
+    Shares { values, macs: macs.macs(0) }
+}
+
+impl Session {
+    /// Takes in `owner`'s integers, in one exchange. The other parties pass as many zeros.
+    ///
+    /// Only the low `width` bits of the result mean anything, so an owner gains nothing by sending more.
+    pub async fn input(&self, owner: usize, width: u8, mut words: WordVec) -> Result<Masked> {
+        let kind = MaskKind::Words { owner, narrow: words.is_narrow() };
+        let mask = self.supply.borrow_mut().mask(kind, words.len())?;
+        let size = usize::from(width).div_ceil(8);
+        let stored = if words.is_narrow() { 4 } else { 8 };
+        if self.plays(owner) {
+            let (local, whole) = (&self.local, mask.whole());
+            let pieces = blocks(mask.len, PIECE).zip(words.bytes_mut().chunks_mut(PIECE * stored)).collect();
+            self.tiles.each(pieces, |(range, bytes): (_, &mut [u8])| {
+                match whole.words(&local.secrets, range, stored == 4) {
+                    WordVec::Narrow(masks) => subtract(bytemuck::cast_slice_mut(bytes), &masks, u32::wrapping_sub),
+                    WordVec::Wide(masks) => subtract(bytemuck::cast_slice_mut(bytes), &masks, u64::wrapping_sub),
+                }
+            });
+        }
+        if size == stored {
+            self.broadcast_input(owner, words.bytes_mut()).await?;
+        } else {
+            let mut packed: Vec<u8> =
+                words.bytes_mut().chunks(stored).flat_map(|word| &word[..size]).copied().collect();
+            self.broadcast_input(owner, &mut packed).await?;
+            for (word, bytes) in words.bytes_mut().chunks_mut(stored).zip(packed.chunks(size)) {
+                word.fill(0);
+                word[..size].copy_from_slice(bytes);
+            }
+        }
+        Ok(Masked { difference: words, mask })
+    }
+
+    pub(crate) async fn broadcast_input(&self, owner: usize, message: &mut [u8]) -> Result<()> {
+        self.channel.borrow_mut().send_from(owner, message)?;
+        exchange().await;
+        self.channel.borrow_mut().receive_from(owner, message)?;
+        self.unchecked.borrow_mut().inputs = true;
+        Ok(())
+    }
+
+    /// Opens `x` under a fresh mask that no party knows, in one exchange.
+    pub async fn mask(&self, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Masked> {
+        let mask = self.supply.borrow_mut().mask(MaskKind::Shared, x.len())?;
+        let (local, whole) = (&self.local, mask.whole());
+        let lots = self.take_all(self.order_macs(&whole, blocks(x.len(), PIECE))?);
+        let subtract = |(range, macs): (Range<usize>, Lot)| {
+            ((), [opening(domain, subtract_from(x.slice(range.clone()), mask_shares(&whole, range, &macs, local)))])
+        };
+        let opened = self.open(domain, lots, subtract, |(), [opened]| opened).await?;
+        Ok(Masked { difference: WordVec::collect(is_narrow(domain.width), opened.into_iter().flatten()), mask })
+    }
+
+    /// Orders what it takes to turn masked values into shares; the result then does so, with no exchange.
+    pub fn order_shares<'a>(&'a self, of: MaskedView<'a>) -> Result<impl FnOnce() -> Result<Shares<Ring>> + 'a> {
+        let tickets = self.order_macs(&of.mask(), blocks(of.view.len(), PIECE))?;
+        Ok(move || {
+            let (local, mut shares) = (&self.local, Shares::zeros(of.view.len()));
+            let pieces = self.take_all(tickets).zip(split(&mut shares, PIECE)).map(|(lot, out)| Ok((lot?.1, out)));
+            let expand = |(macs, mut out): (Lot, Out<_>)| out.set(of.shares(out.range.clone(), &macs, local).borrow());
+            self.tiles.stream(PIECE, pieces, expand, |()| Ok(()))?;
+            Ok(shares)
+        })
+    }
+
+    /// Shares of fresh uniform integers, and at `owner` their values.
+    pub(crate) fn owned_mask(&self, owner: usize, width: u8, len: usize) -> Result<(Shares<Ring>, Option<Vec<u64>>)> {
+        let narrow = is_narrow(width);
+        let mask = self.supply.borrow_mut().mask(MaskKind::Words { owner, narrow }, len)?;
+        let (masked, whole) = (Masked { difference: WordVec::zeros(narrow, len), mask }, mask.whole());
+        let shares = self.order_shares(MaskedView { masked: &masked, view: &whole.view })?()?;
+        let known = || shares.values.iter().map(|value| value.0 as u64 & low_bits(width)).collect();
+        let values = self.plays(owner).then(known);
+        Ok((shares, values))
+    }
+
+    pub(crate) fn order_macs(
+        &self,
+        of: &MaskView,
+        pieces: impl Iterator<Item = Range<usize>>,
+    ) -> Result<Vec<(Range<usize>, Ticket)>> {
+        let order = |positions: Range<usize>| {
+            Ok((positions.clone(), self.supply.borrow_mut().order(Request::Macs { of: of.clone(), positions })?))
+        };
+        pieces.map(order).collect()
+    }
+
+    /// Takes the tickets one at a time, so that the answers stream and are never held whole.
+    pub(crate) fn take_all(
+        &self,
+        tickets: Vec<(Range<usize>, Ticket)>,
+    ) -> impl Iterator<Item = Result<(Range<usize>, Lot)>> {
+        tickets.into_iter().map(|(range, ticket)| Ok((range, self.supply.borrow_mut().take(ticket)?)))
+    }
+}
+
+fn subtract<T: Copy>(words: &mut [T], masks: &[T], minus: impl Fn(T, T) -> T) {
+    words.iter_mut().zip(masks).for_each(|(word, &mask)| *word = minus(*word, mask));
+}

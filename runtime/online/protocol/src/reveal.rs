@@ -1,0 +1,110 @@
+//! Everything that makes a value known, and what has to come before it.
+//!
+//! The types enforce the order: the parties agree on what they are about to run, run it, settle, and only then reveal.
+
+use mpcc_algebra::shares::{Ring, SharesRef, blocks, low_bits};
+use mpcc_preprocessing::Lot;
+
+use crate::check::SINGLY_BYTES;
+use crate::commit::Committed;
+use crate::domain::opening;
+use crate::tasks::exchange;
+use crate::{Domain, Error, Integers, Result, Session, equality};
+
+/// Proof that all parties are about to run the same operations.
+pub struct Agreed {
+    coin: Committed,
+}
+
+/// Proof that every earlier input and opening has been received and checked.
+pub struct Settled(());
+
+impl Session {
+    /// Compares a hash of the coming operations with everyone else's, in two exchanges.
+    ///
+    /// A party's own data may have reached them by mistake. So the hash stays hidden, and nothing else that depends on
+    /// them, not even a length or an order for preprocessing, may leave before this has succeeded.
+    pub fn agree(&self, operations: &[u8; 32]) -> Result<Agreed> {
+        self.run_alone(async {
+            let name = [&self.local.secrets.run[..], &self.commitments.get().to_le_bytes()].concat();
+            let coin = self.commit_to_coin()?;
+            let unequal = self.channel.borrow_mut().first_unequal(&name, operations)?;
+            match unequal {
+                Some(party) => Err(Error::Diverged(party)),
+                None => Ok(Agreed { coin: self.collect_commitments(coin)? }),
+            }
+        })
+    }
+
+    /// Checks whatever is unchecked, once the agreed operations have run.
+    pub fn settle(&self, agreed: Agreed) -> Result<Settled> {
+        self.run_alone(async {
+            if self.unchecked.borrow().has_openings() {
+                self.check_with(agreed.coin).await?;
+            } else if self.unchecked.take().inputs {
+                self.echo().await?;
+            }
+            Ok(Settled(()))
+        })
+    }
+
+    /// Ends agreed operations that nothing is revealed after, with a check only if too much is unchecked.
+    pub fn carry_on(&self, agreed: Agreed) -> Result<()> {
+        if self.check_is_due() { self.settle(agreed).map(drop) } else { self.run_alone(async { Ok(()) }) }
+    }
+
+    /// Opens values to everyone, and checks them.
+    pub fn reveal<D: Domain>(&self, _: Settled, domain: D, shares: SharesRef<D::Share>) -> Result<Vec<D::Clear>> {
+        self.run_alone(async {
+            let lots =
+                blocks(shares.len(), D::BLOCK).map(|range| Ok((self.stock(domain.blind_stock(), range.len())?, range)));
+            let blind = |(lot, range): (Lot, _)| {
+                let mut blinded = D::blinds(&lot);
+                blinded.add_at(0, shares.slice(range));
+                ((), [opening(domain, blinded)])
+            };
+            let open = self.open(domain, lots, blind, |(), [opened]| opened);
+            let opened = match size_of_val(shares.macs) {
+                1..=SINGLY_BYTES => self.then_check_singly(open).await?,
+                _ => self.then_check(open).await?,
+            };
+            Ok(opened.concat())
+        })
+    }
+
+    /// Opens integers to one party, under a mask that it alone knows. The others get `None`.
+    pub fn reveal_to(
+        &self,
+        settled: Settled,
+        party: usize,
+        domain: Integers,
+        shares: SharesRef<Ring>,
+    ) -> Result<Option<Vec<u64>>> {
+        let (mut masked, mask) = self.owned_mask(party, domain.width, shares.len())?;
+        masked.add_at(0, shares);
+        let opened = self.reveal(settled, domain, masked.borrow())?;
+        let unmask = |(sum, mask): (u64, u64)| sum.wrapping_sub(mask) & low_bits(domain.width);
+        Ok(mask.map(|mask| opened.into_iter().zip(mask).map(unmask).collect()))
+    }
+
+    /// Gives everyone `owner`'s bytes, and confirms that all got the same.
+    pub fn publish(&self, _: Settled, owner: usize, bytes: &mut [u8]) -> Result<()> {
+        self.run_alone(async {
+            self.channel.borrow_mut().send_from(owner, bytes)?;
+            exchange().await;
+            self.channel.borrow_mut().receive_from(owner, bytes)?;
+            self.echo().await
+        })
+    }
+
+    /// Ends the run, once every party has said that it does, in one exchange.
+    pub fn close(&self) -> Result<()> {
+        self.run_alone(async {
+            self.channel.borrow_mut().send(&equality::NOTHING)?;
+            exchange().await;
+            self.first_dissenter(equality::NOTHING.to_vec())?.map_or(Ok(()), |party| Err(Error::Diverged(party)))
+        })?;
+        self.channel.borrow_mut().close()?;
+        Ok(self.supply.borrow_mut().finish()?)
+    }
+}

@@ -1,0 +1,215 @@
+//! Arrays of `mpcc_fr` or `mpcc_g1`, public or private.
+
+use mpcc_abi::Binary;
+use mpcc_algebra::curve::{Fr, G1Projective};
+use mpcc_algebra::shares::{View, low_bits, zip_broadcast};
+use mpcc_graph::{CurveJoint, CurveLocal, Graph, JointOp, LocalOp, Node, Space};
+use mpcc_protocol::Vector;
+
+use crate::Int;
+use crate::forms::Form;
+
+/// An immutable array of scalars or of points.
+#[derive(Clone)]
+pub struct Curved {
+    space: Space,
+    node: Node,
+}
+
+/// Calls a function that is generic over [`Vector`] for a [`Space`].
+macro_rules! in_space {
+    ($space:expr, $function:ident($($argument:expr),*)) => {
+        match $space {
+            Space::Scalars => $function::<Fr>($($argument),*),
+            Space::Points => $function::<G1Projective>($($argument),*),
+        }
+    };
+}
+
+impl Curved {
+    /// The public values that have these words in C's memory.
+    pub fn public(space: Space, words: Vec<u64>) -> Self {
+        Self { space, node: Node::public_vec(words) }
+    }
+
+    /// `len` values of `owner`, which alone passes their words.
+    pub fn input(graph: &mut Graph, space: Space, owner: usize, words: Vec<u64>, len: usize) -> Self {
+        let own = graph.own(words, len);
+        Self::joint(graph, space, CurveJoint::Input(space, owner), &[&own])
+    }
+
+    /// Uniform values that no party knows.
+    pub fn random(graph: &mut Graph, space: Space, len: usize) -> Self {
+        Self::local(graph, space, CurveLocal::Random, &[], len)
+    }
+
+    /// The scalars equal to these integers, read as unsigned.
+    pub fn from_int(graph: &mut Graph, value: &Int) -> Self {
+        if let Some(words) = value.words() {
+            return Self::public(
+                Space::Scalars,
+                words_of(&words.iter().map(|&word| Fr::from(word)).collect::<Vec<_>>()),
+            );
+        }
+        let bits = value.form(graph, Form::Bits);
+        Self::joint(graph, Space::Scalars, CurveJoint::Compose(bits.planes()), &[&bits])
+    }
+
+    pub fn space(&self) -> Space {
+        self.space
+    }
+
+    #[expect(clippy::len_without_is_empty, reason = "no array is empty")]
+    pub fn len(&self) -> usize {
+        self.words().map_or(self.node.len(), |words| words.len() / self.space.words())
+    }
+
+    /// The words in C's memory, if the values are public.
+    pub fn words(&self) -> Option<&[u64]> {
+        self.node.words()
+    }
+
+    /// Whether both are one array, and not just equal.
+    pub fn is(&self, other: &Self) -> bool {
+        self.node.is(&other.node)
+    }
+
+    /// The words of the checked values: at every party, or only at `to`.
+    pub fn reveal(&self, graph: &mut Graph, to: Option<usize>) -> mpcc_protocol::Result<Option<Vec<u64>>> {
+        let shares = self.shares(graph);
+        crate::assertion::verify(graph)?;
+        graph.reveal_vectors(&shares, self.space, to)
+    }
+
+    pub fn view(&self, graph: &mut Graph, view: &View) -> Self {
+        let size = self.space.words();
+        match self.words() {
+            _ if view.as_range() == Some(0..self.len()) => self.clone(),
+            Some(words) => {
+                Self::public(self.space, view.indices().flat_map(|at| &words[at * size..][..size]).copied().collect())
+            }
+            None => Self::local(graph, self.space, CurveLocal::View(view.clone()), &[&self.node], view.len()),
+        }
+    }
+
+    /// One or more arrays in one space, one after another.
+    pub fn concat(graph: &mut Graph, parts: &[Self]) -> Self {
+        if let [only] = parts {
+            return only.clone();
+        }
+        if let Some(words) = parts.iter().map(Self::words).collect::<Option<Vec<_>>>() {
+            return Self::public(parts[0].space, words.concat());
+        }
+        let nodes: Vec<Node> = parts.iter().map(|part| part.shares(graph)).collect();
+        let len = nodes.iter().map(Node::len).sum();
+        Self::local(graph, parts[0].space, CurveLocal::Concat, &nodes.iter().collect::<Vec<_>>(), len)
+    }
+
+    pub fn add(&self, graph: &mut Graph, other: &Self) -> Self {
+        let len = self.len().max(other.len());
+        match (self.words(), other.words()) {
+            (Some(left), Some(right)) => Self::public(self.space, in_space!(self.space, clear_sum(left, right))),
+            (Some(_), None) => other.add(graph, self),
+            (None, _) => Self::local(graph, self.space, CurveLocal::Add, &[&self.node, &other.node], len),
+        }
+    }
+
+    pub fn subtract(&self, graph: &mut Graph, other: &Self) -> Self {
+        if let Some(words) = other.words() {
+            return self.add(graph, &Self::public(self.space, in_space!(self.space, clear_negation(words))));
+        }
+        let (left, len) = (self.shares(graph), self.len().max(other.len()));
+        Self::local(graph, self.space, CurveLocal::Subtract, &[&left, &other.node], len)
+    }
+
+    pub fn negate(&self, graph: &mut Graph) -> Self {
+        Self::public(self.space, vec![0; self.space.words()]).subtract(graph, self)
+    }
+
+    /// Each value times its scalar.
+    pub fn multiply(&self, graph: &mut Graph, scalars: &Self) -> Self {
+        let (space, operands) = (self.space, [&self.node, &scalars.node]);
+        match (self.words(), scalars.words()) {
+            (Some(values), Some(scalars)) => Self::public(space, in_space!(space, clear_products(values, scalars))),
+            (None, None) => Self::joint(graph, space, CurveJoint::Multiply(space), &operands),
+            _ => Self::local(graph, space, CurveLocal::Scale, &operands, self.len().max(scalars.len())),
+        }
+    }
+
+    /// The sum of those products, for operands of one length.
+    pub fn combine(&self, graph: &mut Graph, scalars: &Self) -> Self {
+        match (self.words(), scalars.words()) {
+            (Some(values), Some(scalars)) => {
+                Self::public(self.space, in_space!(self.space, clear_combination(values, scalars)))
+            }
+            (None, None) => {
+                let products = self.multiply(graph, scalars);
+                Self::local(graph, self.space, CurveLocal::Sum, &[&products.node], 1)
+            }
+            _ => Self::local(graph, self.space, CurveLocal::Combine, &[&self.node, &scalars.node], 1),
+        }
+    }
+
+    /// One bit for each scalar.
+    pub fn is_zero(&self, graph: &mut Graph) -> Int {
+        if let Some(words) = self.words() {
+            return Int::public(lift::<Fr>(words).iter().map(|scalar| (*scalar == Fr::default()).into()).collect(), 1);
+        }
+        let limbs = graph.joint(JointOp::Curve(CurveJoint::ZeroLimbs), &[&self.node], self.len());
+        let width = limbs.planes();
+        Int::from_bits(limbs, width).binary(graph, Binary::Eq, &Int::constant(low_bits(width), width))
+    }
+
+    /// The inverse of each scalar, and 0 for 0. With z for whether x is zero, that is 1 / (x + z) − z.
+    pub fn invert(&self, graph: &mut Graph) -> Self {
+        if let Some(words) = self.words() {
+            let mut scalars = lift::<Fr>(words);
+            ark_ff::batch_inversion(&mut scalars);
+            return Self::public(self.space, words_of(&scalars));
+        }
+        let is_zero = self.is_zero(graph);
+        let is_zero = Self::from_int(graph, &is_zero);
+        let nonzero = self.add(graph, &is_zero);
+        Self::joint(graph, self.space, CurveJoint::Invert, &[&nonzero.node]).subtract(graph, &is_zero)
+    }
+
+    fn shares(&self, graph: &mut Graph) -> Node {
+        match self.words() {
+            Some(_) => Self::local(graph, self.space, CurveLocal::Share, &[&self.node], self.len()).node,
+            None => self.node.clone(),
+        }
+    }
+
+    fn local(graph: &mut Graph, space: Space, op: CurveLocal, operands: &[&Node], len: usize) -> Self {
+        Self { space, node: graph.local(LocalOp::Curve((space, op).into()), operands, len) }
+    }
+
+    fn joint(graph: &mut Graph, space: Space, op: CurveJoint, operands: &[&Node]) -> Self {
+        let len = operands.iter().map(|operand| operand.len()).max().unwrap_or(1);
+        Self { space, node: graph.joint(JointOp::Curve(op), operands, len) }
+    }
+}
+
+fn lift<V: Vector>(words: &[u64]) -> Vec<V> {
+    bytemuck::cast_slice::<_, V::Plain>(words).iter().map(|&value| value.into()).collect()
+}
+
+fn words_of<V: Vector>(values: &[V]) -> Vec<u64> {
+    bytemuck::pod_collect_to_vec(&V::flatten(values))
+}
+
+fn clear_sum<V: Vector>(left: &[u64], right: &[u64]) -> Vec<u64> {
+    words_of(&zip_broadcast(&lift::<V>(left), &lift::<V>(right), |a, b| a + b))
+}
+
+fn clear_negation<V: Vector>(values: &[u64]) -> Vec<u64> {
+    words_of(&lift::<V>(values).into_iter().map(|value| V::default() - value).collect::<Vec<_>>())
+}
+
+fn clear_products<V: Vector>(values: &[u64], scalars: &[u64]) -> Vec<u64> {
+    words_of(&V::scale(bytemuck::cast_slice(values), &lift::<Fr>(scalars)))
+}
+
+fn clear_combination<V: Vector>(values: &[u64], scalars: &[u64]) -> Vec<u64> {
+    words_of(&[V::combine(bytemuck::cast_slice(values), &lift::<Fr>(scalars))])
+}

@@ -1,0 +1,260 @@
+//! The integer type, and changes of width.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::slice;
+
+use mpcc_abi::{Binary, Cast};
+use mpcc_algebra::shares::{View, low_bits};
+use mpcc_graph::{Graph, LocalOp, Node};
+use mpcc_preprocessing::Stock;
+
+use crate::forms::{Form, Forms};
+use crate::real::Held;
+use crate::{assertion, clear};
+
+/// An immutable array of integers of 1 to 64 bits.
+#[derive(Clone)]
+pub struct Int(pub Rc<Inner>);
+
+/// What an [`Int`] points to.
+pub struct Inner {
+    width: u8,
+    len: usize,
+    /// No element is greater, read as unsigned.
+    bound: u64,
+    /// The bits that are zero in every element, besides those above the bound.
+    zeros: Cell<u64>,
+    pub(crate) was_read: Cell<bool>,
+    pub(crate) kind: Kind,
+    pub(crate) forms: Forms,
+}
+
+pub(crate) enum Kind {
+    Word(u64),
+    Words(Box<[u64]>),
+    /// It has ring shares or bits of its own.
+    Computed,
+    /// Consecutive elements of a masked array.
+    Input {
+        tape: Node,
+        start: usize,
+    },
+    /// The parent is `Computed`, `Real` or an `Input`.
+    View {
+        parent: Int,
+        view: View,
+    },
+    Extended {
+        source: Int,
+        signed: bool,
+    },
+    /// Shifted left, in whichever form is asked for.
+    Shifted {
+        source: Int,
+        by: u8,
+    },
+    /// Fixed-point reals, or their IEEE bits.
+    Real(Box<Held>),
+}
+
+impl Int {
+    /// The public scalar in the low `width` bits of `word`.
+    pub fn constant(word: u64, width: u8) -> Self {
+        let word = word & low_bits(width);
+        Self::new(width, 1, word, Kind::Word(word))
+    }
+
+    /// The public integers in the low `width` bits of these words.
+    pub fn public(mut words: Vec<u64>, width: u8) -> Self {
+        if let [word] = words[..] {
+            return Self::constant(word, width);
+        }
+        words.iter_mut().for_each(|word| *word &= low_bits(width));
+        let bound = words.iter().fold(0, |bound, word| bound | word);
+        Self::new(width, words.len(), bound, Kind::Words(words.into()))
+    }
+
+    /// `len` elements of what [`Graph::input`] returned.
+    pub fn input((tape, start): (Node, usize), width: u8, len: usize) -> Self {
+        Self::new(width, len, low_bits(width), Kind::Input { tape, start })
+    }
+
+    /// Uniform integers that no party knows.
+    pub fn random(graph: &mut Graph, width: u8, len: usize) -> Self {
+        Self::from_ring(graph.local(LocalOp::Random(Stock::Blind(0)), &[], len), width, None)
+    }
+
+    pub fn width(&self) -> u8 {
+        self.0.width
+    }
+
+    #[expect(clippy::len_without_is_empty, reason = "no array is empty")]
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// The values, if they are public.
+    pub fn words(&self) -> Option<&[u64]> {
+        match &self.0.kind {
+            Kind::Word(word) => Some(slice::from_ref(word)),
+            Kind::Words(words) => Some(words),
+            _ => None,
+        }
+    }
+
+    /// Whether both are one array, and not just equal.
+    pub fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// The checked values: at every party, or only at `to`. All that has been asserted must hold.
+    pub fn reveal(&self, graph: &mut Graph, to: Option<usize>) -> mpcc_protocol::Result<Option<Vec<u64>>> {
+        // Making the shares may assert more.
+        let operand = self.operand(graph, Form::Ring);
+        assertion::verify(graph)?;
+        match self.words() {
+            Some(words) => Ok(to.is_none_or(|party| graph.session().plays(party)).then(|| words.to_vec())),
+            None => graph.reveal(&operand, self.significant(), to),
+        }
+    }
+
+    pub fn binary(&self, graph: &mut Graph, op: Binary, other: &Self) -> Self {
+        if let Some(result) = self.real_binary(graph, op, other) {
+            return result;
+        }
+        if let (Some(left), Some(right)) = (self.words(), other.words()) {
+            let width = self.width();
+            let result = if op.is_comparison() { 1 } else { width };
+            return match (left, right) {
+                (&[a], &[b]) => Self::constant(clear::binary(op, width, a, b), result),
+                _ => Self::public(
+                    mpcc_algebra::shares::zip_broadcast(left, right, |a, b| clear::binary(op, width, a, b)),
+                    result,
+                ),
+            };
+        }
+        match op {
+            Binary::Add => self.add(graph, other),
+            Binary::Sub => self.subtract(graph, other),
+            Binary::Mul => self.multiply(graph, other),
+            Binary::And => self.and(graph, other),
+            Binary::Or => self.or(graph, other),
+            Binary::Xor => self.xor(graph, other),
+            Binary::Shl | Binary::LShr | Binary::AShr => self.shift(graph, op, other),
+            Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem => self.divide(graph, op, other),
+            Binary::Eq | Binary::Ne => self.equal(graph, other, op == Binary::Ne),
+            Binary::Ult | Binary::Slt => self.less(graph, other, op == Binary::Slt),
+            Binary::Ugt | Binary::Sgt => other.less(graph, self, op == Binary::Sgt),
+            Binary::Uge | Binary::Sge => self.less(graph, other, op == Binary::Sge).not(graph),
+            Binary::Ule | Binary::Sle => other.less(graph, self, op == Binary::Sle).not(graph),
+        }
+    }
+
+    /// Whatever `op` says, a smaller width truncates and a greater one extends.
+    pub fn cast(&self, graph: &mut Graph, op: Cast, width: u8) -> Self {
+        if width < self.width() { self.truncate(graph, width) } else { self.extend(width, op == Cast::SExt) }
+    }
+
+    pub(crate) fn extend(&self, width: u8, signed: bool) -> Self {
+        let signed = signed && self.may_be_negative();
+        if let Some(word) = self.as_constant() {
+            return Self::constant(if signed { clear::signed(word, self.width()) as u64 } else { word }, width);
+        }
+        if let Some(words) = self.words() {
+            let extend = |&word| if signed { clear::signed(word, self.width()) as u64 } else { word };
+            return Self::public(words.iter().map(extend).collect(), width);
+        }
+        match &self.0.kind {
+            _ if width == self.width() => self.clone(),
+            Kind::Extended { source, signed: first } if signed == *first => source.extend(width, signed),
+            _ => {
+                let bound = if signed { low_bits(width) } else { self.bound() };
+                let wide = Self::new(width, self.len(), bound, Kind::Extended { source: self.clone(), signed });
+                if signed { wide } else { wide.within(self.possible()) }
+            }
+        }
+    }
+
+    pub(crate) fn truncate(&self, graph: &mut Graph, width: u8) -> Self {
+        let bound = self.bound().min(low_bits(width));
+        match &self.0.kind {
+            _ if width == self.width() => self.clone(),
+            Kind::Word(word) => Self::constant(*word, width),
+            Kind::Words(words) => Self::public(words.to_vec(), width),
+            Kind::Extended { source, .. } if width <= source.width() => source.truncate(graph, width),
+            Kind::Extended { source, signed } => source.extend(width, *signed),
+            Kind::Input { tape, start } => Self::input((tape.clone(), *start), width, self.len()),
+            Kind::View { parent, view } if matches!(parent.0.kind, Kind::Input { .. }) => {
+                parent.truncate(graph, width).view(graph, view)
+            }
+            Kind::Shifted { source, by } => source.truncate(graph, width).shift_left(graph, *by),
+            Kind::Computed | Kind::View { .. } | Kind::Real(_) => {
+                let low = Self::new(width, self.len(), bound, Kind::Computed).within(self.possible());
+                if self.has_ring() {
+                    low.0.forms.ring.get_or_init(|| self.form(graph, Form::Ring));
+                }
+                if self.has_bits() {
+                    low.0.forms.bits.get_or_init(|| self.low_planes(graph, width));
+                }
+                low
+            }
+        }
+    }
+
+    pub(crate) fn new(width: u8, len: usize, bound: u64, kind: Kind) -> Self {
+        let (zeros, was_read, forms) = Default::default();
+        Self(Rc::new(Inner { width, len, bound, zeros, was_read, kind, forms }))
+    }
+
+    /// `bound` is `None` where the result may have wrapped.
+    pub(crate) fn from_ring(shares: Node, width: u8, bound: Option<u64>) -> Self {
+        let (len, bound) = (shares.len(), bound.unwrap_or(u64::MAX).min(low_bits(width)));
+        let value = Self::new(width, len, bound, Kind::Computed);
+        value.0.forms.ring.get_or_init(|| shares);
+        value
+    }
+
+    pub(crate) fn from_bits(bits: Node, width: u8) -> Self {
+        let value = Self::new(width, bits.len(), low_bits(bits.planes()), Kind::Computed);
+        value.0.forms.bits.get_or_init(|| bits);
+        value
+    }
+
+    pub(crate) fn bound(&self) -> u64 {
+        self.0.bound
+    }
+
+    /// How many low bits can be set; at least one.
+    pub(crate) fn significant(&self) -> u8 {
+        (self.bound() | 1).ilog2() as u8 + 1
+    }
+
+    /// The bits that can be set.
+    pub(crate) fn possible(&self) -> u64 {
+        if self.is_public() { self.bound() } else { low_bits(self.significant()) & !self.0.zeros.get() }
+    }
+
+    /// Notes that only these bits can be set.
+    pub(crate) fn within(self, possible: u64) -> Self {
+        self.0.zeros.update(|zeros| zeros | !possible);
+        self
+    }
+
+    pub(crate) fn may_be_negative(&self) -> bool {
+        self.bound() >> (self.width() - 1) != 0
+    }
+
+    pub(crate) fn as_constant(&self) -> Option<u64> {
+        if let Kind::Word(word) = self.0.kind { Some(word) } else { None }
+    }
+
+    pub(crate) fn is_public(&self) -> bool {
+        self.words().is_some()
+    }
+
+    /// The operands of a commutative operation, a private one first.
+    pub(crate) fn private_first<'a>(&'a self, other: &'a Self) -> (&'a Self, &'a Self) {
+        if self.is_public() { (other, self) } else { (self, other) }
+    }
+}

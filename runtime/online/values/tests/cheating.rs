@@ -1,0 +1,384 @@
+//! A cheater can only stop a run, and the wire shows nothing of an input.
+
+mod divergence;
+mod parties;
+mod riding;
+mod sweep;
+
+use std::sync::{Arc, Mutex};
+
+use mpcc_abi::{Binary, Cast, Status};
+use mpcc_algebra::curve::{Fq, G1Affine, Point};
+use mpcc_algebra::shares::Dimensions;
+use mpcc_graph::{Graph, JointOp, LocalOp, Node, Space};
+use mpcc_net::{Link, LinkError, Sender};
+use mpcc_protocol::{Error, Result};
+use mpcc_values::{Curved, Int, assertion};
+use parties::{End, input, reveal};
+
+/// Shows what is sent, with its offset in the stream, to a function that may change it.
+struct Tap<F> {
+    inner: Box<dyn Sender>,
+    offset: usize,
+    edit: F,
+}
+
+impl<F: FnMut(usize, &mut Vec<u8>) + Send> Sender for Tap<F> {
+    fn send(&mut self, bytes: &[u8]) -> Result<(), LinkError> {
+        let mut bytes = bytes.to_vec();
+        (self.edit)(self.offset, &mut bytes);
+        self.offset += bytes.len();
+        self.inner.send(&bytes)
+    }
+
+    fn drain(&mut self, backlog: usize) -> Result<(), LinkError> {
+        self.inner.drain(backlog)
+    }
+
+    fn abort(&mut self, status: Status) {
+        self.inner.abort(status);
+    }
+}
+
+fn tap(link: Link, edit: impl FnMut(usize, &mut Vec<u8>) + Send + 'static) -> Link {
+    Link { sender: Box::new(Tap { inner: link.sender, offset: 0, edit }), ..link }
+}
+
+/// Flips the lowest bit of one byte on the chosen links.
+fn flip(at: usize, chosen: impl Fn(End, End) -> bool) -> impl Fn(End, End, Link) -> Link {
+    move |from, to, link| match chosen(from, to) {
+        false => link,
+        true => tap(link, move |offset, bytes| {
+            if let Some(byte) = at.checked_sub(offset).and_then(|at| bytes.get_mut(at)) {
+                *byte ^= 1;
+            }
+        }),
+    }
+}
+
+type Traffic = Arc<Mutex<Vec<u8>>>;
+
+/// What was sent on the chosen links in an honest run.
+fn record<T: Send>(
+    parties: usize,
+    chosen: impl Fn(End, End) -> bool,
+    program: impl Fn(&mut Graph, usize) -> Result<T> + Sync,
+) -> Vec<u8> {
+    let traffic = Traffic::default();
+    let wire = |from, to, link| {
+        let traffic = traffic.clone();
+        if chosen(from, to) {
+            tap(link, move |_, bytes| traffic.lock().unwrap().extend_from_slice(bytes))
+        } else {
+            link
+        }
+    };
+    assert!(parties::run(parties, wire, program).iter().all(Result::is_ok));
+    traffic.lock().unwrap().clone()
+}
+
+fn product(graph: &mut Graph, _: usize) -> Result<Vec<u64>> {
+    let (x, y) = (input(graph, 0, 64, &[6]), input(graph, 1, 64, &[7]));
+    let product = x.binary(graph, Binary::Mul, &y);
+    reveal(graph, &product)
+}
+
+/// Uses every kind of exchange on integers; the cheater, party 1, has no input.
+fn everything(graph: &mut Graph, _: usize) -> Result<Vec<u64>> {
+    let x = input(graph, 0, 8, &(1..=9).collect::<Vec<_>>());
+    let squares = x.binary(graph, Binary::Mul, &x);
+    let cubes = squares.product(graph, &x, Dimensions { batch: 1, m: 3, k: 3, n: 3 });
+    let larger = cubes.binary(graph, Binary::Ugt, &squares).select(graph, &cubes, &squares);
+    let wide = larger.cast(graph, Cast::SExt, 16).reduce(graph, mpcc_abi::Reduction::Sum, 1);
+    reveal(graph, &wide)
+}
+
+fn assert_all_stop(outcomes: &[Result<Vec<u64>>], what: &str) {
+    for outcome in outcomes {
+        assert_eq!(outcome.as_ref().map_err(Error::status).err(), Some(Status::Cheating), "{what}: {outcome:?}");
+    }
+}
+
+/// The point and the tag that compare the operations, and a commitment, come before a party's first input.
+const FIRST_INPUT: usize = 96;
+/// The length of the last message.
+const FINISHED: usize = 32;
+/// The dealer's first answer follows a seed and the name of the run.
+const FIRST_ANSWER: usize = 32;
+const TO_FIRST: (End, End) = (End::Party(1), End::Party(0));
+
+#[test]
+fn a_corrupt_opening_is_caught() {
+    for parties in [2, 3] {
+        let outcomes = parties::run(
+            parties,
+            flip(FIRST_INPUT + 8, |from, to| from == End::Party(1) && to != End::Dealer),
+            product,
+        );
+        assert_all_stop(&outcomes, "an opening");
+    }
+}
+
+#[test]
+fn a_corrupt_mac_is_caught() {
+    for parties in [2, 3] {
+        let outcomes =
+            parties::run(parties, flip(FIRST_ANSWER, |from, to| (from, to) == (End::Dealer, End::Party(1))), product);
+        assert_all_stop(&outcomes, "the MAC of an input");
+        assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::MacCheck))));
+    }
+}
+
+#[test]
+fn a_corrupt_share_is_caught() {
+    // The first answer is party 0's shares of random values, and then of their MACs.
+    let random = |graph: &mut Graph, _| {
+        let value = Int::random(graph, 32, 1);
+        reveal(graph, &value)
+    };
+    for parties in [2, 3] {
+        let outcomes =
+            parties::run(parties, flip(FIRST_ANSWER, |from, to| (from, to) == (End::Dealer, End::Party(0))), random);
+        assert_all_stop(&outcomes, "a share");
+        assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::MacCheck))));
+    }
+}
+
+/// The sizes are on both sides of the one at which a reveal's check takes a coin.
+#[test]
+fn a_corrupt_share_of_any_revealed_value_is_caught() {
+    let kinds = [(None, 12, 256), (Some(Space::Scalars), 32, 128), (Some(Space::Points), 96, 28)];
+    for (space, size, most) in kinds {
+        for (len, parties) in [(1, 3), (most, 2), (most + 1, 2)] {
+            let program = |graph: &mut Graph| match space {
+                None => Ok(Int::random(graph, 32, len).reveal(graph, None)?.unwrap()),
+                Some(space) => Ok(Curved::random(graph, space, len).reveal(graph, None)?.unwrap()),
+            };
+            // Zeros are a valid share in every domain.
+            let last = FIRST_INPUT + (len - 1) * size;
+            let wire = |from, to, link| match from == End::Party(1) && to != End::Dealer {
+                false => link,
+                true => tap(link, move |offset, bytes| {
+                    if offset == FIRST_INPUT {
+                        bytes[last - offset..][..size].fill(0);
+                    }
+                }),
+            };
+            let outcomes = parties::run(parties, wire, |graph, _| program(graph));
+            assert_all_stop(&outcomes, "a revealed value");
+            assert!(
+                outcomes
+                    .iter()
+                    .any(|outcome| matches!(outcome, Err(Error::MacCheck | Error::InconsistentBroadcast(_))))
+            );
+
+            let rounds =
+                parties::run(2, |_, _, link| link, |graph, _| program(graph).map(|_| graph.session().rounds()));
+            assert_eq!(*rounds[0].as_ref().unwrap(), 2 + REVEAL_ROUNDS + u64::from(len > most));
+        }
+    }
+}
+
+#[test]
+fn a_corrupt_broadcast_is_caught() {
+    let to_first = |from, to| (from, to) == TO_FIRST;
+    for parties in [2, 3] {
+        assert_all_stop(&parties::run(parties, flip(FIRST_INPUT, to_first), product), "an input");
+    }
+    // No MAC covers a public input, so only the echo can tell.
+    let publish = |graph: &mut Graph, _| graph.publish(1, 0, &mut [42]).map(|()| Vec::new());
+    let outcomes = parties::run(3, flip(FIRST_INPUT, to_first), publish);
+    assert_all_stop(&outcomes, "a public input");
+    assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::InconsistentBroadcast(_)))));
+}
+
+#[test]
+fn a_broken_commitment_is_caught() {
+    // After an input and two openings comes the nonce of the coin, on which nothing else depends.
+    let outcomes = parties::run(2, flip(FIRST_INPUT + 8 + 32, |from, to| (from, to) == TO_FIRST), product);
+    assert!(matches!(outcomes[0], Err(Error::BrokenCommitment(1))));
+}
+
+#[test]
+fn a_tampered_point_share_is_caught() {
+    let open = |graph: &mut Graph, _| Ok(Curved::random(graph, Space::Points, 1).reveal(graph, None)?.unwrap());
+    let of_order_two = G1Affine::new_unchecked(-Fq::from(1), Fq::from(0));
+    for (parties, shift) in [2, 3]
+        .into_iter()
+        .flat_map(|n| [(n, of_order_two), (n, mpcc_algebra::curve::exports::mpcc_g1_generator().into())])
+    {
+        let wire = |from, to, link| match from == End::Party(1) && to != End::Dealer {
+            false => link,
+            true => tap(link, move |offset, bytes| {
+                if offset == FIRST_INPUT {
+                    let share = &mut bytes[..size_of::<Point>()];
+                    let shifted = Point::from(G1Affine::from(bytemuck::pod_read_unaligned::<Point>(share)) + shift);
+                    share.copy_from_slice(bytemuck::bytes_of(&shifted));
+                }
+            }),
+        };
+        let outcomes = parties::run(parties, wire, open);
+        assert_all_stop(&outcomes, "a point");
+        assert_eq!(matches!(outcomes[0], Err(Error::InvalidValue(1))), shift == of_order_two);
+    }
+}
+
+/// Party 0's error if party 1 changes that byte towards it, and how many exchanges sooner it then stops.
+fn stop(parties: usize, at: usize, program: impl Fn(&mut Graph) -> Result<Vec<u64>> + Sync) -> (Error, u64) {
+    let run = |wire: &dyn Fn(End, End, Link) -> Link| {
+        let reached = Mutex::new(0);
+        let mut outcomes = parties::run(parties, wire, |graph, party| {
+            let outcome = program(graph);
+            if party == 0 {
+                *reached.lock().unwrap() = graph.session().rounds();
+            }
+            outcome
+        });
+        (reached.into_inner().unwrap(), outcomes.remove(0))
+    };
+    let (tampered, outcome) = run(&flip(at, |from, to| (from, to) == TO_FIRST));
+    (outcome.unwrap_err(), run(&|_, _, link| link).0 - tampered)
+}
+
+fn rounds_saved(at: usize, program: impl Fn(&mut Graph) -> Result<Vec<u64>> + Sync) -> u64 {
+    let (error, saved) = stop(2, at, program);
+    assert!(matches!(error, Error::MacCheck), "{error}");
+    saved
+}
+
+/// A small reveal is an opening, and a check that needs no coin.
+const REVEAL_ROUNDS: u64 = 3;
+
+#[test]
+fn nothing_is_revealed_after_tampering_in_any_domain() {
+    let ring = |graph: &mut Graph| product(graph, 0);
+    assert_eq!(rounds_saved(FIRST_INPUT + 8, ring), REVEAL_ROUNDS);
+    let bits = |graph: &mut Graph| {
+        let is_zero = Int::random(graph, 8, 1).binary(graph, Binary::Eq, &Int::constant(0, 8));
+        reveal(graph, &is_zero)
+    };
+    // The first ANDs follow the nine bytes of the masked number.
+    assert_eq!(rounds_saved(FIRST_INPUT + 9, bits), REVEAL_ROUNDS);
+    let scalars = |graph: &mut Graph| {
+        let x = Curved::random(graph, Space::Scalars, 1);
+        Ok(x.multiply(graph, &x).reveal(graph, None)?.unwrap())
+    };
+    assert_eq!(rounds_saved(FIRST_INPUT, scalars), REVEAL_ROUNDS);
+}
+
+/// No opening depends on the input, so only the echo can tell: with the MAC check if there is one, and else alone.
+#[test]
+fn nothing_is_revealed_after_an_input_that_differs_between_listeners() {
+    for multiplies in [false, true] {
+        let (error, saved) = stop(3, FIRST_INPUT, |graph| {
+            let (_kept, x) = (input(graph, 1, 64, &[7]), Int::random(graph, 8, 1));
+            let value = if multiplies { x.binary(graph, Binary::Mul, &x) } else { x };
+            reveal(graph, &value)
+        });
+        assert!(matches!(error, Error::InconsistentBroadcast(_)) && saved == REVEAL_ROUNDS, "{error}, {saved}");
+    }
+}
+
+#[test]
+fn an_inversion_opens_nothing_after_tampering() {
+    let invert = |graph: &mut Graph| {
+        let x = Curved::random(graph, Space::Scalars, 1);
+        Ok(x.multiply(graph, &x).invert(graph).reveal(graph, None)?.unwrap())
+    };
+    // After the inversion's own check come its opening, the check before the reveal, and the reveal.
+    assert_eq!(rounds_saved(FIRST_INPUT, invert), 1 + 3 + REVEAL_ROUNDS);
+}
+
+#[test]
+fn the_dealer_answers_nothing_that_only_some_ask_for() {
+    // After its length, the first order has the kind of request and the name of a mask.
+    let outcomes = parties::run(2, flip(3, |from, to| (from, to) == (End::Party(1), End::Dealer)), product);
+    assert_all_stop(&outcomes, "an order");
+}
+
+#[test]
+fn no_byte_that_a_cheater_changes_gives_a_wrong_value() {
+    for (parties, step) in [(2, 7), (3, 23)] {
+        let expected = parties::run(parties, |_, _, link| link, everything).remove(0).unwrap();
+        let to_first = |from, to| (from, to) == TO_FIRST;
+        // The last message only says that the party has finished.
+        let sent = record(parties, to_first, everything).len() - FINISHED;
+        let mut unnoticed = 0;
+        for at in (0..sent).step_by(step) {
+            let seen = Mutex::new(Vec::new());
+            let program = |graph: &mut Graph, party| {
+                everything(graph, party).inspect(|value| seen.lock().unwrap().push((party, value.clone())))
+            };
+            let outcomes = parties::run(parties, flip(at, to_first), program);
+            match outcomes[0] {
+                Ok(_) => unnoticed += 1,
+                Err(_) => assert_all_stop(&outcomes[..1], &format!("byte {at}")),
+            }
+            assert!(seen.lock().unwrap().iter().all(|(party, value)| *party == 1 || *value == expected), "byte {at}");
+        }
+        // A change to the top bits of a ring share changes no value, and the weights of the check may erase it.
+        assert!(unnoticed <= 5, "{unnoticed} changes went unnoticed");
+    }
+}
+
+#[test]
+fn no_byte_that_a_cheater_changes_makes_a_false_assertion_hold() {
+    let holds = |graph: &mut Graph, _| {
+        let is_small = input(graph, 0, 8, &[1, 200, 3]).binary(graph, Binary::Ult, &Int::constant(100, 8));
+        assertion::require(graph, &is_small);
+        match assertion::verify(graph) {
+            Err(Error::Assertion) => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
+    };
+    let to_first = |from, to| (from, to) == TO_FIRST;
+    let passed = Mutex::new(Vec::new());
+    let program =
+        |graph: &mut Graph, party| holds(graph, party).inspect(|&it| passed.lock().unwrap().push((party, it)));
+    let sent = record(2, to_first, program).len() - FINISHED;
+    let caught = (0..sent).filter(|&at| parties::run(2, flip(at, to_first), program)[0].is_err()).count();
+    assert!(caught + 5 >= sent && !passed.lock().unwrap().contains(&(0, true)), "{caught} of {sent}");
+}
+
+/// Shares are wider than values. Without a blind, the spare bits of an opening would show what the sum carried.
+#[test]
+fn the_spare_bits_of_an_opening_are_random() {
+    for shift in [None, Some(JointOp::ShiftRight { by: 16, is_exact: false })] {
+        let program = |graph: &mut Graph, _| {
+            let zero = graph.local(LocalOp::Share, &[&Node::public(&[0])], 1);
+            let value = shift.map_or(zero.clone(), |op| graph.joint(op, &[&zero], 1));
+            graph.reveal(&value, 64, None)
+        };
+        let shares = Arc::new(Mutex::new(Vec::new()));
+        let wire = |from, to, link| match (from, to, shares.clone()) {
+            (End::Party(_), End::Party(_), shares) => tap(link, move |offset, bytes| {
+                if offset == FIRST_INPUT {
+                    shares.lock().unwrap().push(u128::from_le_bytes(bytes[..16].try_into().unwrap()));
+                }
+            }),
+            _ => link,
+        };
+        assert!(parties::run(2, wire, program).iter().all(Result::is_ok));
+        let [first, second] = shares.lock().unwrap()[..] else { panic!("each party sends one share") };
+        assert!(first.wrapping_add(second) >> 64 > 1 << 16, "with a shift: {}", shift.is_some());
+    }
+}
+
+#[test]
+fn no_input_appears_in_any_traffic() {
+    let secrets: Vec<u64> = (1..=20u64).map(|index| index.wrapping_mul(0x9e37_79b9_7f4a_7c15)).collect();
+    let program = |graph: &mut Graph, _| {
+        let (x, y) = (input(graph, 0, 64, &secrets[..10]), input(graph, 1, 64, &secrets[10..]));
+        let larger = x.binary(graph, Binary::Sgt, &y).select(graph, &x, &y);
+        larger.reveal(graph, Some(0))?;
+        let sum = larger.binary(graph, Binary::Mul, &y).reduce(graph, mpcc_abi::Reduction::Sum, 1);
+        reveal(graph, &sum)
+    };
+    let shows = |traffic: &[u8]| {
+        traffic.windows(8).any(|bytes| secrets.contains(&u64::from_le_bytes(bytes.try_into().unwrap())))
+    };
+    for parties in [2, 3] {
+        assert!(!shows(&record(parties, |_, _| true, program)));
+    }
+    assert!(shows(&record(2, |_, _| true, |graph, _| graph.publish(0, 0, &mut secrets[3].to_le_bytes()))));
+}

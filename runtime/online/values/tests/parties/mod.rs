@@ -1,0 +1,68 @@
+//! Runs all parties and a dealer as threads.
+
+use std::convert::Infallible;
+use std::thread;
+
+use mpcc_algebra::shares::is_narrow;
+use mpcc_graph::Graph;
+use mpcc_net::Link;
+use mpcc_preprocessing::Supply;
+use mpcc_preprocessing::dealer::{DealerSource, serve};
+use mpcc_protocol::{Channel, Result, Session, Tiles};
+use mpcc_values::Int;
+
+/// The ends of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Party(usize),
+    Dealer,
+}
+
+/// Every party's outcome. `wire` may wrap the link of its first end to its second. Party `p` has `p + 1` threads and
+/// a tile size of its own, since neither may matter.
+pub fn run<T: Send>(
+    parties: usize,
+    wire: impl Fn(End, End, Link) -> Link,
+    program: impl Fn(&mut Graph, usize) -> Result<T> + Sync,
+) -> Vec<Result<T>> {
+    let connect = |a, b| {
+        let (first, second) = mpcc_net::pair();
+        (wire(a, b, first), wire(b, a, second))
+    };
+    let mut peers: Vec<Vec<Option<Link>>> = (0..parties).map(|_| (0..parties).map(|_| None).collect()).collect();
+    for (a, b) in (0..parties).flat_map(|a| (0..a).map(move |b| (a, b))) {
+        let (first, second) = connect(End::Party(a), End::Party(b));
+        (peers[a][b], peers[b][a]) = (Some(first), Some(second));
+    }
+    let (to_dealer, to_parties): (Vec<_>, Vec<_>) =
+        (0..parties).map(|party| connect(End::Party(party), End::Dealer)).unzip();
+    let play = |party, links, dealer| {
+        let supply = Supply::new(Box::new(DealerSource::connect(dealer, party, parties)?));
+        let tiles = Tiles::new(party + 1, 1 << (10 + 2 * party))?;
+        let session = Session::new(Channel::new(party, links), supply, tiles, mpcc_compute::cpu());
+        let mut graph = Graph::new(session, [0; 32], None);
+        let outcome = program(&mut graph, party).and_then(|result| graph.finish().map(|()| result));
+        outcome.inspect_err(|error| graph.into_parts().0.abort(error.status()))
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| serve(to_parties));
+        let seats = peers.into_iter().zip(to_dealer).enumerate();
+        let threads: Vec<_> =
+            seats.map(|(party, (links, dealer))| scope.spawn(move || play(party, links, dealer))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+/// `owner`'s private integers.
+pub fn input(graph: &mut Graph, owner: usize, width: u8, words: &[u64]) -> Int {
+    let slot = if is_narrow(width) { 4 } else { 8 };
+    let Ok(place) = graph.input(owner, width, words.len(), |storage| {
+        storage.chunks_mut(slot).zip(words).for_each(|(to, word)| to.copy_from_slice(&word.to_le_bytes()[..slot]));
+        Ok::<_, Infallible>(())
+    });
+    Int::input(place, width, words.len())
+}
+
+pub fn reveal(graph: &mut Graph, value: &Int) -> Result<Vec<u64>> {
+    Ok(value.reveal(graph, None)?.expect("everyone learns it"))
+}
