@@ -4,12 +4,13 @@
 //! each party's own, and changes nothing that is sent.
 
 use mpcc_algebra::shares::Dimensions;
+use mpcc_protocol::joint::{JointOp, MaskShares, Multiply};
 use mpcc_protocol::{Accelerated, Integers, Kept, Result, Session};
 
 use crate::local::public_matrix;
 use crate::node::Data;
 use crate::op::Pending;
-use crate::{JointOp, LocalOp, Node};
+use crate::{LocalOp, Node, PublicProduct};
 
 /// The size by which a product is judged.
 pub(crate) fn largest(dimensions: Dimensions) -> usize {
@@ -24,7 +25,7 @@ pub(crate) fn local(session: &Session, op: &LocalOp, pending: &Pending) -> Resul
     }
     let (operands, len) = (&pending.operands[..], pending.result.len());
     let size = match op {
-        LocalOp::PublicProduct(product) => largest(product.1),
+        LocalOp::PublicProduct(product) => largest(product.dimensions),
         _ if !operands.iter().any(|operand| operand.kept().is_some()) => 0,
         LocalOp::Sum => operands[0].len(),
         _ => len,
@@ -39,7 +40,7 @@ pub(crate) fn local(session: &Session, op: &LocalOp, pending: &Pending) -> Resul
         LocalOp::Sum => operand(0)?.sum_rows(len),
         LocalOp::View(view) if let Some(range) = view.as_range() => operand(0)?.slice(range),
         LocalOp::PublicProduct(product) => {
-            let (side, dimensions, width) = **product;
+            let PublicProduct { side, dimensions, width } = **product;
             device.public_product(&operand(0)?, side, public_matrix(&operands[1], width).borrow(), dimensions)
         }
         _ => return fetch(pending).map(|()| None),
@@ -54,11 +55,11 @@ pub(crate) async fn joint(session: &Session, op: JointOp, members: &[Pending]) -
     }
     let Pending { operands, result, .. } = &members[0];
     match (op, session.accelerated(result.len()).filter(|_| members.len() == 1)) {
-        (JointOp::Multiply(width), Some(device)) => {
+        (JointOp::Multiply(Multiply { width }), Some(device)) => {
             let (x, y) = (keep(device, &operands[0])?, keep(device, &operands[1])?);
             result.set(data(device.multiply(Integers { width }, &x, &y).await?, result.len())?);
         }
-        (JointOp::Mask(width), Some(device)) => {
+        (JointOp::MaskShares(MaskShares { width }), Some(device)) => {
             result.set(device.mask(Integers { width }, &keep(device, &operands[0])?).await?.into());
         }
         _ => return members.iter().try_for_each(fetch).map(|()| false),

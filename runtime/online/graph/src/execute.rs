@@ -2,9 +2,8 @@
 
 use std::hash::Hash;
 
-use mpcc_algebra::curve::{Fr, G1Projective};
 use mpcc_algebra::shares::WordVec;
-use mpcc_protocol::{Agreed, Integers, Result, Session, Settled, Tasks, Vector, Vectors};
+use mpcc_protocol::{Agreed, Integers, Result, Session, Settled, Tasks, Vector, Vectors, in_space};
 
 use crate::joint::Batches;
 use crate::op::Op;
@@ -29,28 +28,26 @@ impl Graph {
 
     /// The checked values of shared integers: at every party, or only at `to`.
     pub fn reveal(&mut self, node: &Node, width: u8, to: Option<usize>) -> Result<Option<Vec<u64>>> {
-        self.settled(Purpose::Reveal { node, width, to }, |session, settled| {
+        self.settled(Purpose::Reveal { node, width, to }, |settled| {
             node.fetch()?;
             match to {
-                None => session.reveal(settled, Integers { width }, node.shares()).map(Some),
-                Some(party) => session.reveal_to(settled, party, Integers { width }, node.shares()),
+                None => settled.reveal(Integers { width }, node.shares()).map(Some),
+                Some(party) => settled.reveal_to(party, Integers { width }, node.shares()),
             }
         })
     }
 
     /// The same for shared scalars or points, as their words in C's memory.
     pub fn reveal_vectors(&mut self, node: &Node, space: Space, to: Option<usize>) -> Result<Option<Vec<u64>>> {
-        self.settled(Purpose::RevealVectors { node, to }, |session, settled| match space {
-            Space::Scalars => reveal_vectors::<Fr>(session, settled, node, to),
-            Space::Points => reveal_vectors::<G1Projective>(session, settled, node, to),
-        })
+        self.settled(
+            Purpose::RevealVectors { node, to },
+            |settled| in_space!(space, V => reveal_vectors::<V>(settled, node, to)),
+        )
     }
 
     /// Gives everyone `owner`'s bytes, after all earlier inputs are in. `tag` says what they mean.
     pub fn publish(&mut self, owner: usize, tag: u32, bytes: &mut [u8]) -> Result<()> {
-        self.settled(Purpose::Publish { owner, tag, len: bytes.len() }, |session, settled| {
-            session.publish(settled, owner, bytes)
-        })
+        self.settled(Purpose::Publish { owner, tag, len: bytes.len() }, |settled| settled.publish(owner, bytes))
     }
 
     /// Ends the run. Nothing pending can matter any more, but the parties confirm that they all got this far.
@@ -64,11 +61,11 @@ impl Graph {
         Ok(())
     }
 
-    fn settled<T>(&mut self, purpose: Purpose, then: impl FnOnce(&Session, Settled) -> Result<T>) -> Result<T> {
-        self.run(purpose, |session, agreed| then(session, session.settle(agreed)?))
+    fn settled<T>(&mut self, purpose: Purpose, then: impl FnOnce(Settled) -> Result<T>) -> Result<T> {
+        self.run(purpose, |session, agreed| then(session.settle(agreed)?))
     }
 
-    fn run<T>(&mut self, purpose: Purpose, then: impl FnOnce(&Session, Agreed) -> Result<T>) -> Result<T> {
+    fn run<T>(&mut self, purpose: Purpose, then: impl FnOnce(&mut Session, Agreed) -> Result<T>) -> Result<T> {
         let mut window = std::mem::take(&mut self.window);
         let (depth, digest) = window.prune(&self.program, purpose);
         let (session, rounds) = (&self.session, self.session.rounds());
@@ -91,36 +88,33 @@ impl Graph {
                 match &pending.op {
                     Op::Supplied(_) => {}
                     Op::Local(op) => {
-                        pending.result.set(local::run(session, &self.circuits, op, &pending)?);
+                        pending.result.set(local::run(session, op, &pending)?);
                         meter.charge([(pending.site, 1)]);
                     }
                     &Op::Joint(op) => batches.add(op, pending),
                 }
             }
             for batch in batches.into_iter() {
-                tasks.spawn(meter.wrap(meter.sites(&batch.members), batch.run(session, &self.circuits)))?;
+                tasks.spawn(meter.wrap(meter.sites(&batch.members), batch.run(session)))?;
             }
             if level < depth {
                 tasks.exchange(depth - level)?;
             }
         }
 
-        let result = then(session, agreed);
+        drop(tasks);
+        let result = then(&mut self.session, agreed);
+        let meter = Meter { session: &self.session, profile: self.profile.as_ref() };
         meter.charge([(self.site, 1)]);
-        meter.charge_rounds(self.site, session.rounds() - rounds - depth as u64);
+        meter.charge_rounds(self.site, self.session.rounds() - rounds - depth as u64);
         result
     }
 }
 
-fn reveal_vectors<V: Vector>(
-    session: &Session,
-    settled: Settled,
-    node: &Node,
-    to: Option<usize>,
-) -> Result<Option<Vec<u64>>> {
+fn reveal_vectors<V: Vector>(settled: Settled, node: &Node, to: Option<usize>) -> Result<Option<Vec<u64>>> {
     let values = match to {
-        None => Some(session.reveal(settled, Vectors::<V>::default(), node.vectors())?),
-        Some(party) => session.reveal_vectors_to::<V>(settled, party, node.vectors())?,
+        None => Some(settled.reveal(Vectors::<V>::default(), node.vectors())?),
+        Some(party) => settled.reveal_vectors_to::<V>(party, node.vectors())?,
     };
     Ok(values.map(|values| bytemuck::pod_collect_to_vec(&values)))
 }

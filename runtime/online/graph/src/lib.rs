@@ -19,8 +19,9 @@ mod profile;
 mod schedule;
 mod supplied;
 
-pub use curve::{CurveJoint, CurveLocal, Space};
+pub use curve::CurveLocal;
+pub use mpcc_protocol::Space;
 pub use node::Node;
-pub use op::{JointOp, LocalOp, SuppliedOp};
+pub use op::{LocalOp, MaskedProduct, MaskedPublicProduct, PublicProduct, SuppliedOp};
 pub use profile::{Cost, Profile};
 pub use schedule::Graph;

@@ -3,18 +3,18 @@
 use std::num::Wrapping;
 
 use mpcc_algebra::shares::{Bits, Ring, Shares, WordVec, is_narrow, zip_broadcast};
+use mpcc_protocol::joint::{Evaluate, JointOp};
 use mpcc_protocol::{Domain, Factor, Integers, Result, Session};
 
-use crate::joint::evaluate;
+use crate::joint::Members;
 use crate::node::Data;
 use crate::op::Pending;
-use crate::schedule::Circuits;
-use crate::{LocalOp, Node, accelerated};
+use crate::{LocalOp, Node, PublicProduct, accelerated};
 
 /// A slice this long is not copied, unless it would keep a far larger array alive.
 const BORROWED: usize = 1 << 10;
 
-pub(crate) fn run(session: &Session, circuits: &Circuits, op: &LocalOp, pending: &Pending) -> Result<Data> {
+pub(crate) fn run(session: &Session, op: &LocalOp, pending: &Pending) -> Result<Data> {
     if let Some(result) = accelerated::local(session, op, pending)? {
         return Ok(result);
     }
@@ -79,16 +79,16 @@ pub(crate) fn run(session: &Session, circuits: &Circuits, op: &LocalOp, pending:
         }
         LocalOp::Sum => operands[0].shares().sum_rows(len).into(),
         LocalOp::PublicProduct(product) => {
-            let (side, dimensions, width) = **product;
+            let PublicProduct { side, dimensions, width } = **product;
             let public = public_matrix(&operands[1], width);
             session.order_public_product(Factor::Shared(operands[0].shares()), side, public.borrow(), dimensions)?()?
                 .into()
         }
         LocalOp::Random(stock) => session.random::<Ring>(*stock, len)?.into(),
-        LocalOp::Curve(curve) => curve.1.run(session, curve.0, pending)?,
-        LocalOp::Evaluate(signature) => {
-            session.run(evaluate(session, circuits.get(*signature), std::slice::from_ref(pending)))?.into()
-        }
+        LocalOp::Curve { space, op } => op.run(session, *space, pending)?,
+        LocalOp::Evaluate(signature) => session
+            .run(JointOp::from(Evaluate(*signature)).run(session, &Members(std::slice::from_ref(pending))))?
+            .into(),
     })
 }
 

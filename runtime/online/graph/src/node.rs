@@ -1,13 +1,13 @@
 //! Values in the graph.
 
-use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::slice;
 
 use mpcc_algebra::shares::{Bits, Ring, Shares, SharesRef};
-use mpcc_protocol::{Kept, Masked, Result, Vector};
+use mpcc_protocol::joint::Outcome;
+use mpcc_protocol::{AnyVectors, Kept, Masked, Result, Vector};
 
 /// An array that exists, or that a pending operation will make. It is freed with its last reference.
 #[derive(Clone)]
@@ -38,8 +38,7 @@ pub(crate) enum Data {
     Kept(Box<(Kept, OnceCell<Shares<Ring>>)>),
     Bits(Box<Bits>),
     Masked(Box<Masked>),
-    /// Shares of some [`Vector`].
-    Vectors(Box<dyn Any>),
+    Vectors(Box<AnyVectors>),
     /// Words that only this party has, and is about to input.
     Own(Vec<u64>),
 }
@@ -155,7 +154,7 @@ impl Node {
 
     pub(crate) fn vectors<V: Vector>(&self) -> SharesRef<'_, V> {
         let Data::Vectors(shares) = self.data() else { unreachable!("{WRONG_KIND}") };
-        shares.downcast_ref::<Shares<V>>().expect(WRONG_KIND).borrow()
+        V::unwrap(shares).expect(WRONG_KIND).borrow()
     }
 
     pub(crate) fn own_words(&self) -> &[u64] {
@@ -171,7 +170,7 @@ impl Node {
 
 impl Data {
     pub(crate) fn vectors<V: Vector>(shares: Shares<V>) -> Self {
-        Self::Vectors(Box::new(shares))
+        Self::Vectors(Box::new(V::wrap(shares)))
     }
 }
 
@@ -199,5 +198,16 @@ impl From<Bits> for Data {
 impl From<Masked> for Data {
     fn from(masked: Masked) -> Self {
         Self::Masked(masked.into())
+    }
+}
+
+impl From<Outcome> for Data {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Shares(shares) => shares.into(),
+            Outcome::Bits(bits) => bits.into(),
+            Outcome::Vectors(shares) => Self::Vectors(shares.into()),
+            Outcome::Masked(masked) => masked.into(),
+        }
     }
 }

@@ -3,10 +3,11 @@
 use mpcc_algebra::shares::{Dimensions, Rewiring, View};
 use mpcc_circuits::Signature;
 use mpcc_preprocessing::Stock;
-use mpcc_protocol::Side;
+use mpcc_protocol::joint::JointOp;
+use mpcc_protocol::{Side, Space};
 use smallvec::SmallVec;
 
-use crate::{CurveJoint, CurveLocal, Node, Space};
+use crate::{CurveLocal, Node};
 
 /// An operation that a party does alone, on operands that exist.
 #[derive(Hash)]
@@ -30,12 +31,14 @@ pub enum LocalOp {
     Concat,
     /// The sum of each row, for as many rows as the result has.
     Sum,
-    /// A matrix of shares, on that side, times a public one, at that width.
-    PublicProduct(Box<(Side, Dimensions, u8)>),
+    PublicProduct(Box<PublicProduct>),
     Random(Stock),
     /// A circuit without ANDs of secret bits.
     Evaluate(Signature),
-    Curve(Box<(Space, CurveLocal)>),
+    Curve {
+        space: Space,
+        op: Box<CurveLocal>,
+    },
 }
 
 /// An operation on masked integers, for which all of a level order their preprocessing together.
@@ -43,38 +46,33 @@ pub enum LocalOp {
 pub enum SuppliedOp {
     /// Some of the integers as shares.
     Unmask(View),
-    /// A view of the first operand times a view of the second, at that width.
-    Product(Box<([View; 2], Dimensions, u8)>),
-    /// A view of the first operand, on that side, times a public matrix, at that width.
-    PublicProduct(Box<(View, Side, Dimensions, u8)>),
+    Product(Box<MaskedProduct>),
+    PublicProduct(Box<MaskedPublicProduct>),
 }
 
-/// An operation that needs exchanges. A `u8` is a width.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum JointOp {
-    /// Shares times shares.
-    Multiply(u8),
-    /// Shares as masked integers.
-    Mask(u8),
-    /// A circuit on bits and public words.
-    Evaluate(Signature),
-    /// A circuit from [`Signature::masked`], on shares.
-    EvaluateMasked(Signature),
-    /// Three bits: whether the first shares are less than the second, and the top bit of each.
-    Less {
-        width: u8,
-        signed: bool,
-    },
-    /// Shares of exactly the number in that many low bits.
-    Widen(u8),
-    /// Shares of exactly the number that that many bits spell.
-    Compose(u8),
-    /// Signed 64-bit integers below 2^62 in magnitude, shifted right. One that is not exact may be 1 too high.
-    ShiftRight {
-        by: u8,
-        is_exact: bool,
-    },
-    Curve(CurveJoint),
+/// A matrix of shares times a public one.
+#[derive(Clone, Copy, Hash)]
+pub struct PublicProduct {
+    /// Where the shares stand.
+    pub side: Side,
+    pub dimensions: Dimensions,
+    pub width: u8,
+}
+
+/// A view of one masked array times a view of another.
+#[derive(Hash)]
+pub struct MaskedProduct {
+    pub left: View,
+    pub right: View,
+    pub dimensions: Dimensions,
+    pub width: u8,
+}
+
+/// A view of a masked array times a public matrix.
+#[derive(Hash)]
+pub struct MaskedPublicProduct {
+    pub view: View,
+    pub product: PublicProduct,
 }
 
 #[derive(Hash)]

@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use mpcc_algebra::shares::{View, WordVec, blocks, is_narrow};
-use mpcc_circuits::{Circuit, Function, Operand, Signature};
-use mpcc_protocol::{INVERSE_ROUNDS, LIMBS, Session};
+use mpcc_protocol::Session;
+use mpcc_protocol::joint::{Evaluate, Footprint, JointOp};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::joint::Members;
 use crate::node::Data;
 use crate::op::{Op, Pending};
-use crate::{CurveJoint, JointOp, LocalOp, Node, Profile, SuppliedOp};
+use crate::{LocalOp, Node, Profile, SuppliedOp};
 
 /// The window is full at this many operations, elements that they make, or levels.
 const WINDOW_NODES: usize = 1 << 20;
@@ -30,7 +31,7 @@ pub struct Graph {
     pub(crate) session: Session,
     pub(crate) program: [u8; 32],
     pub(crate) window: Window,
-    pub(crate) circuits: Circuits,
+    footprints: FxHashMap<JointOp, Footprint>,
     pub(crate) profile: Option<Profile>,
     /// Shared or public bits that must all be set. The graph only keeps them for its caller.
     pub assertions: Vec<Node>,
@@ -63,61 +64,25 @@ pub(crate) struct Tape {
     pub sites: Vec<(u32, usize)>,
 }
 
-#[derive(Default)]
-pub(crate) struct Circuits(FxHashMap<Signature, Circuit>);
-
-impl Circuits {
-    fn build(&mut self, signature: Signature) -> &Circuit {
-        self.0.entry(signature).or_insert_with(|| signature.build())
-    }
-
-    /// A circuit of a pending operation.
-    pub fn get(&self, signature: Signature) -> &Circuit {
-        &self.0[&signature]
-    }
-}
-
-/// The circuit inside [`JointOp::Widen`] and [`JointOp::ShiftRight`].
-pub(crate) fn borrow_signature(width: u8) -> Signature {
-    Signature::masked(Function::Less { signed: false }, width)
-}
-
-/// The circuits inside [`JointOp::Less`]: for each sign, and for the result from three of those.
-pub(crate) fn less_signatures(width: u8, signed: bool) -> [Signature; 2] {
-    let (function, operands) = (Function::LessFromSigns { signed }, [Operand { secret: true, bits: 1 }; 3]);
-    [Signature::masked(Function::DifferenceSign, width), Signature { function, width: 1, operands }]
-}
-
-/// The circuit inside [`CurveJoint::ZeroLimbs`].
-pub(crate) fn limb_signature() -> Signature {
-    Signature::masked(Function::Equal, 64)
-}
-
-/// What scheduling needs to know of a joint operation.
-#[derive(Clone, Copy)]
-struct Footprint {
-    rounds: usize,
-    /// Roughly what an element holds while the operation runs; 0 if it never goes in waves.
-    bytes: usize,
-    planes: u8,
-}
-
-impl Footprint {
-    fn wave_limit(self, earlier_waves: usize) -> usize {
-        let first = if self.rounds == 1 { WAVE_BYTES } else { WAVE_BYTES_PER_ROUND * self.rounds.max(6) };
-        WAVE_BYTES.min(first * earlier_waves.saturating_sub(5).max(1))
-    }
+/// The most bytes that a wave of an operation may hold.
+fn wave_limit(Footprint { rounds, .. }: Footprint, earlier_waves: usize) -> usize {
+    let first = if rounds == 1 { WAVE_BYTES } else { WAVE_BYTES_PER_ROUND * rounds.max(6) };
+    WAVE_BYTES.min(first * earlier_waves.saturating_sub(5).max(1))
 }
 
 impl Graph {
     /// `program` is a digest of the program and of the parameters that all parties must share.
     pub fn new(session: Session, program: [u8; 32], profile: Option<Profile>) -> Self {
-        let (window, circuits, assertions) = Default::default();
-        Self { session, program, window, circuits, profile, assertions, site: 0, serial: 0 }
+        let (window, footprints, assertions) = Default::default();
+        Self { session, program, window, footprints, profile, assertions, site: 0, serial: 0 }
     }
 
     pub fn session(&self) -> &Session {
         &self.session
+    }
+
+    pub fn session_mut(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     pub fn into_parts(self) -> (Session, Option<Profile>) {
@@ -173,7 +138,7 @@ impl Graph {
         Ok((tape.result.clone(), start))
     }
 
-    /// The operand of [`CurveJoint::Input`] for `len` values; `words` is empty except at their owner.
+    /// The operand of [`InputVectors`](mpcc_protocol::joint::InputVectors) for `len` values; `words` is empty except at their owner.
     pub fn own(&mut self, words: Vec<u64>, len: usize) -> Node {
         self.serial += 1;
         Node::ready(self.serial, len, Data::Own(words))
@@ -183,7 +148,7 @@ impl Graph {
         let planes = match op {
             LocalOp::ShareBits(planes) | LocalOp::Xor(planes) => planes,
             LocalOp::Rewire(rewiring) => rewiring.width(),
-            LocalOp::Evaluate(signature) => self.circuits.build(signature).outputs.len() as u8,
+            LocalOp::Evaluate(signature) => self.session.circuit(signature).outputs.len() as u8,
             LocalOp::View(_) | LocalOp::Pick(_) | LocalOp::Concat => {
                 operands.iter().map(|operand| operand.planes()).max().unwrap_or(0)
             }
@@ -198,12 +163,13 @@ impl Graph {
         self.add(Op::Supplied(op), operands, level, len, level, 0)
     }
 
-    pub fn joint(&mut self, op: JointOp, operands: &[&Node], len: usize) -> Node {
-        let footprint = self.footprint(op);
-        if let (JointOp::Evaluate(signature), 0) = (op, footprint.rounds) {
+    pub fn joint(&mut self, op: impl Into<JointOp>, operands: &[&Node], len: usize) -> Node {
+        let op = op.into();
+        let footprint = *self.footprints.entry(op).or_insert_with(|| op.footprint(&self.session, &Members(&[])));
+        if let (JointOp::Evaluate(Evaluate(signature)), 0) = (op, footprint.rounds) {
             return self.local(LocalOp::Evaluate(signature), operands, len);
         }
-        let wave = footprint.wave_limit(0).checked_div(footprint.bytes).unwrap_or(len);
+        let wave = wave_limit(footprint, 0).checked_div(footprint.bytes).unwrap_or(len);
         if len <= wave {
             return self.add_joint(op, operands, len, footprint);
         }
@@ -223,39 +189,9 @@ impl Graph {
         }
     }
 
-    fn footprint(&mut self, op: JointOp) -> Footprint {
-        let mut circuit = |signature, more_rounds| {
-            let circuit = self.circuits.build(signature);
-            let bytes = 8 * circuit.secret_slots + 64;
-            Footprint { rounds: circuit.depth() + more_rounds, bytes, planes: circuit.outputs.len() as u8 }
-        };
-        match op {
-            JointOp::Multiply(_) => Footprint { rounds: 1, bytes: 128, planes: 0 },
-            JointOp::Mask(_) => Footprint { rounds: 1, bytes: 0, planes: 0 },
-            JointOp::Compose(planes) => Footprint { rounds: 1, bytes: 32 + 48 * usize::from(planes), planes: 0 },
-            JointOp::Evaluate(signature) => circuit(signature, 0),
-            JointOp::EvaluateMasked(signature) => circuit(signature, 1),
-            JointOp::Less { width, signed } => {
-                let [sign, last] = less_signatures(width, signed).map(|signature| circuit(signature, 0));
-                Footprint { rounds: 1 + sign.rounds + last.rounds, bytes: 3 * sign.bytes, planes: last.planes }
-            }
-            JointOp::Curve(CurveJoint::Invert) => Footprint { rounds: INVERSE_ROUNDS, bytes: 0, planes: 0 },
-            JointOp::Curve(CurveJoint::ZeroLimbs) => {
-                Footprint { bytes: 0, planes: LIMBS as u8, ..circuit(limb_signature(), 1) }
-            }
-            JointOp::Curve(_) => Footprint { rounds: 1, bytes: 0, planes: 0 },
-            JointOp::ShiftRight { is_exact: false, .. } => Footprint { rounds: 1, bytes: 768, planes: 0 },
-            JointOp::ShiftRight { by, .. } => {
-                let borrow = circuit(borrow_signature(by), 2);
-                Footprint { bytes: borrow.bytes + 768, planes: 0, ..borrow }
-            }
-            JointOp::Widen(width) => Footprint { planes: 0, ..circuit(borrow_signature(width), 2) },
-        }
-    }
-
     fn add_joint(&mut self, op: JointOp, operands: &[&Node], len: usize, footprint: Footprint) -> Node {
         let (mut level, mut wave, bytes) = (ready(operands), 0, len * footprint.bytes);
-        while bytes > 0 && self.level(level).wave_bytes + bytes > footprint.wave_limit(wave) {
+        while bytes > 0 && self.level(level).wave_bytes + bytes > wave_limit(footprint, wave) {
             (level, wave) = (level + footprint.rounds, wave + 1);
         }
         self.level(level).wave_bytes += bytes;

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use mpcc_algebra::shares::{Dimensions, Ring, Shares, View, WordVec};
-use mpcc_protocol::{Factor, Kept, MaskedView, Result, Side};
+use mpcc_algebra::shares::{Ring, Shares, View, WordVec};
+use mpcc_protocol::{Factor, Kept, MaskedView, Result};
 
-use crate::SuppliedOp;
 use crate::accelerated::{self, largest};
 use crate::local::public_matrix;
 use crate::op::{Op, Pending};
 use crate::profile::Meter;
+use crate::{MaskedProduct, MaskedPublicProduct, PublicProduct, SuppliedOp};
 
 /// Views this close to each other are unmasked together, with the gap.
 const GAP: usize = 16;
@@ -26,8 +26,8 @@ enum Kind<'a> {
     /// A stretch that the members pick from. Scalars and overlapping views so share their preprocessing.
     Stretch(View),
     Unmask(View),
-    Product(&'a ([View; 2], Dimensions, u8)),
-    PublicProduct(&'a (View, Side, Dimensions, u8), WordVec),
+    Product(&'a MaskedProduct),
+    PublicProduct(&'a MaskedPublicProduct, WordVec),
 }
 
 /// Computes a job's results, once everything has been ordered.
@@ -55,7 +55,7 @@ fn plan(level: &[Pending]) -> Vec<Job<'_>> {
             SuppliedOp::Unmask(view) => Kind::Unmask(view.clone()),
             SuppliedOp::Product(product) => Kind::Product(product),
             SuppliedOp::PublicProduct(product) => {
-                Kind::PublicProduct(product, public_matrix(&pending.operands[1], product.3))
+                Kind::PublicProduct(product, public_matrix(&pending.operands[1], product.product.width))
             }
         };
         jobs.push(Job { kind, members: vec![pending] });
@@ -84,14 +84,17 @@ impl<'a> Job<'a> {
                 Some(device) if self.is_whole() => self.kept(device.order_shares(operand(0, view))?),
                 _ => self.shared(session.order_shares(operand(0, view))?),
             },
-            Kind::Product(([left, right], dimensions, width)) => {
+            Kind::Product(MaskedProduct { left, right, dimensions, width }) => {
                 let (left, right) = (operand(0, left), operand(1, right));
                 match session.accelerated(largest(*dimensions)) {
                     Some(device) => self.kept(device.order_product(left, right, *dimensions, *width)?),
                     None => self.shared(session.order_product(left, right, *dimensions, *width)?),
                 }
             }
-            Kind::PublicProduct((view, side, dimensions, _), public) => {
+            Kind::PublicProduct(
+                MaskedPublicProduct { view, product: PublicProduct { side, dimensions, .. } },
+                public,
+            ) => {
                 let (secret, public) = (operand(0, view), public.borrow());
                 match session.accelerated(largest(*dimensions)) {
                     Some(device) => self.kept(device.order_public_product(secret, *side, public, *dimensions)?),

@@ -6,8 +6,9 @@ use mpcc_algebra::shares::{Additive, Shares, SharesRef, blocks};
 use mpcc_preprocessing::{Lot, Sample, Stock};
 
 use crate::domain::opening;
+use crate::joint::{Joint, Operands, Outcome};
 use crate::opening::BLOCK;
-use crate::{Arithmetic, Result, Session};
+use crate::{Arithmetic, Integers, Result, Session};
 
 /// A block's part of an operation's result.
 pub(crate) struct Out<'a, T> {
@@ -76,5 +77,22 @@ impl Session {
         let lots = split(&mut random, BLOCK).map(|out| Ok((self.stock(stock, out.range.len())?, out)));
         self.tiles.stream(BLOCK, lots, |(lot, mut out)| out.set(lot.shares(0).borrow()), |()| Ok(()))?;
         Ok(random)
+    }
+}
+
+/// Shares times shares.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Multiply {
+    pub width: u8,
+}
+
+impl Joint for Multiply {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let (x, y) = (operands.shares(0), operands.shares(1));
+        session.multiply(Integers { width: self.width }, x.borrow(), y.borrow()).await.map(Outcome::Shares)
+    }
+
+    fn bytes(self, _: &Session) -> usize {
+        128
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use mpcc_algebra::shares::{Bits, blocks};
-use mpcc_circuits::Circuit;
+use mpcc_circuits::{Circuit, Signature};
 use mpcc_preprocessing::{Lot, Stock};
 
 use crate::check::Residue;
+use crate::joint::{Joint, Operands, Outcome};
 use crate::opening::{Opening, Opens, Sent};
 use crate::tasks::exchange;
 use crate::wires::Wires;
@@ -52,9 +53,14 @@ enum Progress {
 
 impl Session {
     /// The circuit's result for each of `len` lanes, in as many exchanges as it is deep.
-    pub async fn evaluate(&self, circuit: &Circuit, operands: &[BitOperand<'_>], len: usize) -> Result<Bits> {
+    pub(crate) async fn evaluate(&self, circuit: &Circuit, operands: &[BitOperand<'_>], len: usize) -> Result<Bits> {
         let ranges = blocks(len, LANES).map(|range| (range, [])).collect();
         self.run_after(circuit, Packed, ranges, Range::len, |range, []| Wires::load(circuit, operands, range)).await
+    }
+
+    /// Roughly what a lane holds while a circuit runs.
+    pub(crate) fn lane_bytes(&self, signature: Signature) -> usize {
+        8 * self.circuit(signature).secret_slots + 64
     }
 
     pub(crate) async fn run_layers(&self, circuit: &Circuit, blocks: Vec<Wires>) -> Result<Bits> {
@@ -116,5 +122,28 @@ impl Session {
             }
         })?;
         Ok(next)
+    }
+}
+
+/// A circuit on bits and public words.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Evaluate(pub Signature);
+
+impl Joint for Evaluate {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let public = operands.public();
+        let secret = |(index, words): (usize, &Option<_>)| words.is_none().then(|| operands.bits(index));
+        let secret: Vec<_> = public.iter().enumerate().map(secret).collect();
+        let all = public.iter().zip(&secret).filter_map(|(words, bits)| {
+            words.as_deref().map(BitOperand::Public).or(bits.as_deref().map(BitOperand::Secret))
+        });
+        session
+            .evaluate(&session.circuit(self.0), &all.collect::<Vec<_>>(), operands.elements())
+            .await
+            .map(Outcome::Bits)
+    }
+
+    fn bytes(self, session: &Session) -> usize {
+        session.lane_bytes(self.0)
     }
 }

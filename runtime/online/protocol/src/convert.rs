@@ -2,21 +2,28 @@
 
 use std::ops::Range;
 
+use mpcc_algebra::curve::Fr;
 use mpcc_algebra::shares::{Bits, Ring, Shares, SharesRef, blocks, concatenate};
-use mpcc_circuits::Circuit;
+use mpcc_circuits::{Circuit, Function, Signature};
 use mpcc_preprocessing::{Lot, Stock};
 
 use crate::arithmetic::{Out, split};
 use crate::binary::{LANES, Packed};
 use crate::domain::opening;
+use crate::joint::{Joint, Operands, Outcome};
 use crate::opening::{BLOCK, Opening, Sent};
 use crate::tasks::exchange;
 use crate::wires::Wires;
-use crate::{Arithmetic, BitOperand, Domain, Integers, Local, Result, Session};
+use crate::{Arithmetic, BitOperand, Domain, InSpace, Integers, Local, Result, Session, Vectors};
 
 impl Session {
     /// Opens c = x + r for an edaBit r, and runs a circuit on c and the bits of r: one exchange, then the circuit's.
-    pub async fn evaluate_masked(&self, circuit: &Circuit, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Bits> {
+    pub(crate) async fn evaluate_masked(
+        &self,
+        circuit: &Circuit,
+        domain: Integers,
+        x: SharesRef<'_, Ring>,
+    ) -> Result<Bits> {
         let sent = self.send_masked(domain, x)?;
         exchange().await;
         self.run_after(
@@ -31,7 +38,7 @@ impl Session {
 
     /// Shares of exactly the number in the low bits of `x`, which hold at any width. `borrow` is the circuit for
     /// c < r, since that number is c − r + 2^width (c < r). It takes two exchanges more than the circuit.
-    pub async fn widen(&self, borrow: &Circuit, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Shares<Ring>> {
+    async fn widen(&self, borrow: &Circuit, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Shares<Ring>> {
         let (local, sent, mut loaded, mut differences) =
             (&self.local, self.send_masked(domain, x)?, Vec::new(), Vec::new());
         exchange().await;
@@ -70,7 +77,7 @@ impl Session {
     /// Shares of exactly the numbers that these bits spell, in one exchange.
     ///
     /// For each bit b, c = b ^ r is opened for a daBit r; then b is r where c is 0, and 1 − r where c is 1.
-    pub async fn compose<D: Arithmetic>(&self, bits: &Bits) -> Result<Shares<D::Share>> {
+    pub(crate) async fn compose<D: Arithmetic>(&self, bits: &Bits) -> Result<Shares<D::Share>> {
         let (local, width) = (&self.local, usize::from(bits.width));
         let mut composed = Shares::zeros(bits.len());
         let supplied =
@@ -115,4 +122,62 @@ fn mask_bits<T>(bits: &Bits, block: &Out<T>, dabits: &Lot, local: &Local) -> Ope
 fn load(circuit: &Circuit, domain: Integers, opened: &[u64], edabits: &Lot) -> Wires {
     let operands = [BitOperand::Public(opened), BitOperand::Secret(&edabits.bits(0, domain.width))];
     Wires::load(circuit, &operands, 0..opened.len())
+}
+
+/// The circuit for c < r, where c is public.
+pub(crate) fn borrow(width: u8) -> Signature {
+    Signature::masked(Function::Less { signed: false }, width)
+}
+
+/// A circuit from [`Signature::masked`], on shares.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct EvaluateMasked(pub Signature);
+
+impl Joint for EvaluateMasked {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let (circuit, domain) = (session.circuit(self.0), Integers { width: self.0.width });
+        session.evaluate_masked(&circuit, domain, operands.shares(0).borrow()).await.map(Outcome::Bits)
+    }
+
+    fn bytes(self, session: &Session) -> usize {
+        session.lane_bytes(self.0)
+    }
+}
+
+/// Shares of exactly the number in the low bits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Widen {
+    pub width: u8,
+}
+
+impl Joint for Widen {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let (borrow, domain) = (session.circuit(borrow(self.width)), Integers { width: self.width });
+        session.widen(&borrow, domain, operands.shares(0).borrow()).await.map(Outcome::Shares)
+    }
+
+    fn bytes(self, session: &Session) -> usize {
+        session.lane_bytes(borrow(self.width))
+    }
+}
+
+/// Shares of exactly the number that some bits spell: an integer, or a scalar.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Compose {
+    pub bits: u8,
+    pub is_scalar: bool,
+}
+
+impl Joint for Compose {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let bits = operands.bits(0);
+        Ok(match self.is_scalar {
+            true => Outcome::Vectors(Fr::wrap(session.compose::<Vectors<Fr>>(&bits).await?)),
+            false => Outcome::Shares(session.compose::<Integers>(&bits).await?),
+        })
+    }
+
+    fn bytes(self, _: &Session) -> usize {
+        if self.is_scalar { 0 } else { 32 + 48 * usize::from(self.bits) }
+    }
 }

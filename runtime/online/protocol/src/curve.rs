@@ -3,28 +3,39 @@
 use std::ops::Range;
 
 use ark_ff::PrimeField;
-use mpcc_algebra::curve::{Fr, G1Projective, Point, Scalar};
+use mpcc_algebra::curve::{Fr, Scalar};
 use mpcc_algebra::shares::{Bits, Shares, SharesRef, blocks, zip_broadcast};
-use mpcc_circuits::Circuit;
+use mpcc_circuits::{Circuit, Function, Signature};
 use mpcc_preprocessing::{Lot, MaskKind, Stock};
 
 use crate::arithmetic::{Out, split, subtract_from};
 use crate::binary::LANES;
 use crate::domain::opening;
+use crate::joint::{Joint, Operands, Outcome};
 use crate::masked::PIECE;
 use crate::tasks::together;
 use crate::vector::decode;
 use crate::wires::Wires;
-use crate::{BitOperand, Domain, Result, Session, Settled, Vector, Vectors};
+use crate::{BitOperand, Domain, InSpace, Result, Session, Settled, Space, Vector, Vectors, in_space};
 
 /// The 64-bit limbs of a scalar.
-pub const LIMBS: usize = 4;
+const LIMBS: usize = 4;
+
+impl Settled<'_> {
+    /// Opens values to one party, under a mask that it alone knows. The others get `None`.
+    pub fn reveal_vectors_to<V: Vector>(self, party: usize, shares: SharesRef<V>) -> Result<Option<Vec<V::Plain>>> {
+        let session = self.0;
+        let mask = session.owned_vectors::<V>(party, shares.len())?;
+        let opened = self.reveal(Vectors::<V>::default(), shares.zip(mask.borrow(), |x, r| x + r).borrow())?;
+        Ok(session.plays(party).then(|| V::flatten(&zip_broadcast(&opened, &mask.values, |sum, r| V::from(sum) - r))))
+    }
+}
 
 impl Session {
     /// Takes in `len` of `owner`'s values, in one exchange; the other parties' `values` are ignored.
     ///
     /// The owner publishes x − rG for a scalar r that it alone knows.
-    pub async fn input_vectors<V: Vector>(&self, owner: usize, values: &[V::Plain], len: usize) -> Result<Shares<V>> {
+    async fn input_vectors<V: Vector>(&self, owner: usize, values: &[V::Plain], len: usize) -> Result<Shares<V>> {
         let mut shares = self.owned_vectors::<V>(owner, len)?;
         let mut message = match self.plays(owner) {
             true => Vectors::default().encode(&zip_broadcast(values, &shares.values, |x, mask| V::from(x) - mask)),
@@ -35,18 +46,6 @@ impl Session {
         let add = |out: Out<V>| Vectors::<V>::add_public(local, out.values, out.macs, &differences[out.range]);
         self.tiles.each(split(&mut shares, V::BLOCK).collect(), add);
         Ok(shares)
-    }
-
-    /// Opens values to one party, under a mask that it alone knows. The others get `None`.
-    pub fn reveal_vectors_to<V: Vector>(
-        &self,
-        settled: Settled,
-        party: usize,
-        shares: SharesRef<V>,
-    ) -> Result<Option<Vec<V::Plain>>> {
-        let mask = self.owned_vectors::<V>(party, shares.len())?;
-        let opened = self.reveal(settled, Vectors::<V>::default(), shares.zip(mask.borrow(), |x, r| x + r).borrow())?;
-        Ok(self.plays(party).then(|| V::flatten(&zip_broadcast(&opened, &mask.values, |sum, r| V::from(sum) - r))))
     }
 
     /// Shares of fresh uniform values; `owner`'s shares are the values.
@@ -68,27 +67,27 @@ impl Session {
     /// Each shared point times its shared scalar, in one exchange.
     ///
     /// With d = k − a and E = P − bG opened, kP = cG + d[P] + [a]E.
-    pub async fn multiply_points(
+    async fn multiply_points<V: Vector>(
         &self,
-        points: SharesRef<'_, G1Projective>,
+        points: SharesRef<'_, V>,
         scalars: SharesRef<'_, Fr>,
-    ) -> Result<Shares<G1Projective>> {
+    ) -> Result<Shares<V>> {
         let triples = self.stock(Stock::FieldTriple, points.len())?;
-        let (a, in_group) = (triples.shares::<Fr>(0), |part| triples.shares(part).borrow().map(G1Projective::embed));
+        let (a, in_group) = (triples.shares::<Fr>(0), |part| triples.shares(part).borrow().map(V::embed));
         let (masked_scalars, masked_points) = (subtract_from(scalars, a.clone()), subtract_from(points, in_group(1)));
         let (d, e) = together(self.open_all(masked_scalars.borrow()), self.open_all(masked_points.borrow())).await?;
-        let (d, e): (Vec<Fr>, Vec<Point>) = (d.into_iter().map(Fr::from).collect(), e);
+        let (d, e): (Vec<Fr>, Vec<V::Plain>) = (d.into_iter().map(Fr::from).collect(), e);
         let mut product = in_group(2);
-        product.add_at(0, points.map(|shares| G1Projective::scale(&G1Projective::flatten(shares), &d)).borrow());
-        product.add_at(0, a.borrow().map(|shares| G1Projective::scale(&e, shares)).borrow());
+        product.add_at(0, points.map(|shares| V::scale(&V::flatten(shares), &d)).borrow());
+        product.add_at(0, a.borrow().map(|shares| V::scale(&e, shares)).borrow());
         Ok(product)
     }
 
-    /// The inverses of scalars that are not zero, in [`INVERSE_ROUNDS`] exchanges (Bar-Ilan and Beaver, PODC 1989).
+    /// The inverses of scalars that are not zero (Bar-Ilan and Beaver, PODC 1989).
     ///
     /// For a random r, xr is opened, and 1/x = r / xr. That product is uniform only if x is not zero, which a cheater
     /// could arrange by tampering with an earlier opening; so everything is checked first.
-    pub async fn invert(&self, x: SharesRef<'_, Fr>) -> Result<Shares<Fr>> {
+    async fn invert(&self, x: SharesRef<'_, Fr>) -> Result<Shares<Fr>> {
         let (domain, random) = (Vectors::<Fr>::default(), self.random::<Fr>(Stock::FieldRandom, x.len())?);
         let product = self.then_check(self.multiply(domain, x, random.borrow())).await?;
         let mut inverses: Vec<Fr> = self.open_all(product.borrow()).await?.into_iter().map(Fr::from).collect();
@@ -100,7 +99,7 @@ impl Session {
     /// the circuit that compares a public limb with a shared one.
     ///
     /// c = x + r is opened for an r whose bits are shared too, and x is zero if c and r agree in every limb.
-    pub async fn zero_limbs(&self, equal: &Circuit, x: SharesRef<'_, Fr>) -> Result<Bits> {
+    async fn zero_limbs(&self, equal: &Circuit, x: SharesRef<'_, Fr>) -> Result<Bits> {
         let domain = Vectors::<Fr>::default();
         let supply = |range: Range<usize>| Ok((self.stock(Stock::FieldEdaBit, range.len())?, range));
         let mask = |(edabits, range): (Lot, _)| {
@@ -125,5 +124,56 @@ impl Session {
     }
 }
 
-/// A product, the rest of a check, and an opening.
-pub const INVERSE_ROUNDS: usize = crate::check::CHECK_ROUNDS + 1;
+/// The values of one party.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct InputVectors {
+    pub space: Space,
+    pub owner: usize,
+}
+
+impl Joint for InputVectors {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let (words, len) = (operands.own(), operands.elements());
+        let shares = in_space!(self.space, V => V::wrap(session.input_vectors(self.owner, bytemuck::cast_slice(&words), len).await?));
+        Ok(Outcome::Vectors(shares))
+    }
+}
+
+/// Shared values times shared scalars.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MultiplyVectors(pub Space);
+
+impl Joint for MultiplyVectors {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let scalars = operands.vectors::<Fr>(1);
+        Ok(Outcome::Vectors(match self.0 {
+            Space::Scalars => Fr::wrap(
+                session.multiply(Vectors::<Fr>::default(), operands.vectors(0).borrow(), scalars.borrow()).await?,
+            ),
+            group => {
+                in_space!(group, V => V::wrap(session.multiply_points(operands.vectors(0).borrow(), scalars.borrow()).await?))
+            }
+        }))
+    }
+}
+
+/// The inverses of scalars that are not zero.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Invert;
+
+impl Joint for Invert {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        Ok(Outcome::Vectors(Fr::wrap(session.invert(operands.vectors(0).borrow()).await?)))
+    }
+}
+
+/// Bits that are all set if a scalar is zero.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ZeroLimbs;
+
+impl Joint for ZeroLimbs {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let equal = session.circuit(Signature::masked(Function::Equal, 64));
+        session.zero_limbs(&equal, operands.vectors(0).borrow()).await.map(Outcome::Bits)
+    }
+}

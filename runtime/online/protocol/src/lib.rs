@@ -7,8 +7,8 @@
 //!
 //! An operation is an `async fn` that yields once for each exchange, and [`Tasks`] advances any number of them
 //! together. A [`Session`] cannot leave its thread, so that one thread owns every check and reveal; workers only do
-//! arithmetic. Opened values stay inside this crate until they have been checked: only the functions that take
-//! a [`Settled`] return any.
+//! arithmetic. Opened values stay inside this crate until they have been checked: only the methods of
+//! [`Settled`] return any.
 
 #![forbid(unsafe_code)]
 
@@ -22,12 +22,15 @@ mod convert;
 mod curve;
 mod domain;
 mod equality;
+pub mod joint;
+mod less;
 mod masked;
 mod opening;
 mod product;
 mod reveal;
 mod session;
 mod shift;
+mod space;
 mod tasks;
 mod tiles;
 mod vector;
@@ -36,13 +39,13 @@ mod wires;
 pub use accelerated::{Accelerated, Kept};
 pub use binary::BitOperand;
 pub use channel::Channel;
-pub use curve::{INVERSE_ROUNDS, LIMBS};
 pub use domain::{Arithmetic, Domain, Integers};
 pub use equality::first_unequal;
 pub use masked::{Masked, MaskedView};
 pub use product::{Factor, Side};
 pub use reveal::{Agreed, Settled};
 pub use session::{Local, Session, Usage};
+pub use space::{AnyVectors, InSpace, Space};
 pub use tasks::Tasks;
 pub use tiles::Tiles;
 pub use vector::{Vector, Vectors};

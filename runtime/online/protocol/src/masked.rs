@@ -11,6 +11,7 @@ use mpcc_preprocessing::{Lot, Mask, MaskKind, MaskView, Request, Ticket};
 
 use crate::arithmetic::{Out, split, subtract_from};
 use crate::domain::opening;
+use crate::joint::{Joint, Operands, Outcome};
 use crate::tasks::exchange;
 use crate::{Domain, Integers, Local, Result, Session};
 
@@ -148,4 +149,16 @@ impl Session {
 
 fn subtract<T: Copy>(words: &mut [T], masks: &[T], minus: impl Fn(T, T) -> T) {
     words.iter_mut().zip(masks).for_each(|(word, &mask)| *word = minus(*word, mask));
+}
+
+/// Shares as masked integers. Each array has a mask of its own, so this never runs side by side with another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MaskShares {
+    pub width: u8,
+}
+
+impl Joint for MaskShares {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        session.mask(Integers { width: self.width }, operands.shares(0).borrow()).await.map(Outcome::Masked)
+    }
 }

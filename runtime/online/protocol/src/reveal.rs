@@ -17,7 +17,29 @@ pub struct Agreed {
 }
 
 /// Proof that every earlier input and opening has been received and checked.
-pub struct Settled(());
+///
+/// It has the session to itself, so nothing can be opened between the check and the reveal:
+///
+/// ```compile_fail,E0502
+/// # use mpcc_protocol::{*, joint::*};
+/// fn reveal(session: &mut Session, agreed: Agreed, x: &impl Operands) -> Result<Vec<u64>> {
+///     let settled = session.settle(agreed)?;
+///     session.run(JointOp::from(Multiply { width: 64 }).run(session, x))?;
+///     settled.reveal(Integers { width: 64 }, x.shares(0).borrow())
+/// }
+/// ```
+///
+/// The other order is the only one that compiles:
+///
+/// ```
+/// # use mpcc_protocol::{*, joint::*};
+/// fn reveal(session: &mut Session, agreed: Agreed, x: &impl Operands) -> Result<Vec<u64>> {
+///     session.run(JointOp::from(Multiply { width: 64 }).run(session, x))?;
+///     let settled = session.settle(agreed)?;
+///     settled.reveal(Integers { width: 64 }, x.shares(0).borrow())
+/// }
+/// ```
+pub struct Settled<'a>(pub(crate) &'a Session);
 
 impl Session {
     /// Compares a hash of the coming operations with everyone else's, in two exchanges.
@@ -37,64 +59,21 @@ impl Session {
     }
 
     /// Checks whatever is unchecked, once the agreed operations have run.
-    pub fn settle(&self, agreed: Agreed) -> Result<Settled> {
+    pub fn settle(&mut self, agreed: Agreed) -> Result<Settled<'_>> {
         self.run_alone(async {
             if self.unchecked.borrow().has_openings() {
                 self.check_with(agreed.coin).await?;
             } else if self.unchecked.take().inputs {
                 self.echo().await?;
             }
-            Ok(Settled(()))
-        })
+            Ok(())
+        })?;
+        Ok(Settled(self))
     }
 
     /// Ends agreed operations that nothing is revealed after, with a check only if too much is unchecked.
-    pub fn carry_on(&self, agreed: Agreed) -> Result<()> {
+    pub fn carry_on(&mut self, agreed: Agreed) -> Result<()> {
         if self.check_is_due() { self.settle(agreed).map(drop) } else { self.run_alone(async { Ok(()) }) }
-    }
-
-    /// Opens values to everyone, and checks them.
-    pub fn reveal<D: Domain>(&self, _: Settled, domain: D, shares: SharesRef<D::Share>) -> Result<Vec<D::Clear>> {
-        self.run_alone(async {
-            let lots =
-                blocks(shares.len(), D::BLOCK).map(|range| Ok((self.stock(domain.blind_stock(), range.len())?, range)));
-            let blind = |(lot, range): (Lot, _)| {
-                let mut blinded = D::blinds(&lot);
-                blinded.add_at(0, shares.slice(range));
-                ((), [opening(domain, blinded)])
-            };
-            let open = self.open(domain, lots, blind, |(), [opened]| opened);
-            let opened = match size_of_val(shares.macs) {
-                1..=SINGLY_BYTES => self.then_check_singly(open).await?,
-                _ => self.then_check(open).await?,
-            };
-            Ok(opened.concat())
-        })
-    }
-
-    /// Opens integers to one party, under a mask that it alone knows. The others get `None`.
-    pub fn reveal_to(
-        &self,
-        settled: Settled,
-        party: usize,
-        domain: Integers,
-        shares: SharesRef<Ring>,
-    ) -> Result<Option<Vec<u64>>> {
-        let (mut masked, mask) = self.owned_mask(party, domain.width, shares.len())?;
-        masked.add_at(0, shares);
-        let opened = self.reveal(settled, domain, masked.borrow())?;
-        let unmask = |(sum, mask): (u64, u64)| sum.wrapping_sub(mask) & low_bits(domain.width);
-        Ok(mask.map(|mask| opened.into_iter().zip(mask).map(unmask).collect()))
-    }
-
-    /// Gives everyone `owner`'s bytes, and confirms that all got the same.
-    pub fn publish(&self, _: Settled, owner: usize, bytes: &mut [u8]) -> Result<()> {
-        self.run_alone(async {
-            self.channel.borrow_mut().send_from(owner, bytes)?;
-            exchange().await;
-            self.channel.borrow_mut().receive_from(owner, bytes)?;
-            self.echo().await
-        })
     }
 
     /// Ends the run, once every party has said that it does, in one exchange.
@@ -106,5 +85,48 @@ impl Session {
         })?;
         self.channel.borrow_mut().close()?;
         Ok(self.supply.borrow_mut().finish()?)
+    }
+}
+
+impl Settled<'_> {
+    /// Opens values to everyone, and checks them.
+    pub fn reveal<D: Domain>(self, domain: D, shares: SharesRef<D::Share>) -> Result<Vec<D::Clear>> {
+        let session = self.0;
+        session.run_alone(async {
+            let lots = blocks(shares.len(), D::BLOCK)
+                .map(|range| Ok((session.stock(domain.blind_stock(), range.len())?, range)));
+            let blind = |(lot, range): (Lot, _)| {
+                let mut blinded = D::blinds(&lot);
+                blinded.add_at(0, shares.slice(range));
+                ((), [opening(domain, blinded)])
+            };
+            let open = session.open(domain, lots, blind, |(), [opened]| opened);
+            let opened = match size_of_val(shares.macs) {
+                1..=SINGLY_BYTES => session.then_check_singly(open).await?,
+                _ => session.then_check(open).await?,
+            };
+            Ok(opened.concat())
+        })
+    }
+
+    /// Opens integers to one party, under a mask that it alone knows. The others get `None`.
+    pub fn reveal_to(self, party: usize, domain: Integers, shares: SharesRef<Ring>) -> Result<Option<Vec<u64>>> {
+        let session = self.0;
+        let (mut masked, mask) = session.owned_mask(party, domain.width, shares.len())?;
+        masked.add_at(0, shares);
+        let opened = self.reveal(domain, masked.borrow())?;
+        let unmask = |(sum, mask): (u64, u64)| sum.wrapping_sub(mask) & low_bits(domain.width);
+        Ok(mask.map(|mask| opened.into_iter().zip(mask).map(unmask).collect()))
+    }
+
+    /// Gives everyone `owner`'s bytes, and confirms that all got the same.
+    pub fn publish(self, owner: usize, bytes: &mut [u8]) -> Result<()> {
+        let session = self.0;
+        session.run_alone(async {
+            session.channel.borrow_mut().send_from(owner, bytes)?;
+            exchange().await;
+            session.channel.borrow_mut().receive_from(owner, bytes)?;
+            session.echo().await
+        })
     }
 }

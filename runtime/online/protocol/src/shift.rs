@@ -14,7 +14,9 @@ use mpcc_circuits::Circuit;
 use mpcc_preprocessing::{Lot, Stock};
 
 use crate::binary::LANES;
+use crate::convert::borrow;
 use crate::domain::opening;
+use crate::joint::{Joint, Operands, Outcome};
 use crate::tasks::exchange;
 use crate::wires::Wires;
 use crate::{BitOperand, Domain, Integers, Local, Result, Session};
@@ -28,7 +30,7 @@ type Mask = [Lot; 3];
 impl Session {
     /// ⌊x / 2^`by`⌋ for signed 64-bit integers, where `by` is 1 to 62. `borrow` is the circuit for c < r on `by` bits,
     /// and the shift takes two exchanges more than that. Without it there is one exchange, and a result may be 1 too high.
-    pub async fn shift_right(&self, by: u8, borrow: Option<&Circuit>, x: SharesRef<'_, Ring>) -> Result<Shares<Ring>> {
+    async fn shift_right(&self, by: u8, borrow: Option<&Circuit>, x: SharesRef<'_, Ring>) -> Result<Shares<Ring>> {
         let local = &self.local;
         let supply = |range: Range<usize>| {
             let [low, high, top] = [by, 63 - by, 1].map(|bits| self.stock(Stock::EdaBit(bits), range.len()));
@@ -77,4 +79,22 @@ fn high_part(local: &Local, by: u8, opened: &[u64], [_, high, top]: &Mask) -> Sh
     let public: Vec<u64> = opened.iter().map(|word| (word >> by).wrapping_sub(OFFSET >> by)).collect();
     Integers::add_public(local, &mut part.values, &mut part.macs, &public);
     part
+}
+
+/// Signed 64-bit integers below 2^62 in magnitude, shifted right. One that is not exact may be 1 too high.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ShiftRight {
+    pub by: u8,
+    pub is_exact: bool,
+}
+
+impl Joint for ShiftRight {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let borrow = self.is_exact.then(|| session.circuit(borrow(self.by)));
+        session.shift_right(self.by, borrow.as_deref(), operands.shares(0).borrow()).await.map(Outcome::Shares)
+    }
+
+    fn bytes(self, session: &Session) -> usize {
+        768 + if self.is_exact { session.lane_bytes(borrow(self.by)) } else { 0 }
+    }
 }

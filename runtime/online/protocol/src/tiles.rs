@@ -20,6 +20,10 @@ impl Tiles {
         Ok(Self { pool, elements })
     }
 
+    pub(crate) fn alone() -> Self {
+        Self { pool: None, elements: 1 }
+    }
+
     /// Passes each block of about `block` elements through `work`, and the results in order to `sink`.
     ///
     /// Three tiles rotate: while the workers compute one, this thread drains the one before it into `sink`, which

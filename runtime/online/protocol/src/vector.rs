@@ -12,13 +12,13 @@ use zeroize::Zeroizing;
 
 use crate::check::Residue;
 use crate::opening::{BLOCK, Opens};
-use crate::{Arithmetic, Domain, Error, Local, Result};
+use crate::{Arithmetic, Domain, Error, InSpace, Local, Result};
 
 /// Up to this many terms, a sum of multiples is taken in constant time, since the scalars may be keys or nonces.
 const FEW_TERMS: usize = 16;
 
 /// A scalar or a point. Where an operation takes two slices, a single element is broadcast.
-pub trait Vector: Additive + From<Self::Plain> {
+pub trait Vector: Additive + From<Self::Plain> + InSpace {
     /// The form in C's memory and on the wire.
     type Plain: Pod + Send + Sync;
     /// The elements in a block of an element-wise operation.

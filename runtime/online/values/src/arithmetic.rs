@@ -2,7 +2,8 @@
 
 use mpcc_abi::Binary;
 use mpcc_circuits::Function;
-use mpcc_graph::{Graph, JointOp, LocalOp};
+use mpcc_graph::{Graph, LocalOp};
+use mpcc_protocol::joint::Multiply;
 
 use crate::Int;
 use crate::forms::Form;
@@ -34,7 +35,7 @@ impl Int {
             secret.on_shares(graph, LocalOp::Scale, other, bound)
         } else {
             let (left, right) = (secret.form(graph, Form::Ring), other.form(graph, Form::Ring));
-            let product = graph.joint(JointOp::Multiply(self.width()), &[&left, &right], left.len().max(right.len()));
+            let product = graph.joint(Multiply { width: self.width() }, &[&left, &right], left.len().max(right.len()));
             Self::from_ring(product, self.width(), bound)
         }
     }

@@ -3,7 +3,8 @@
 use mpcc_abi::Binary;
 use mpcc_algebra::shares::{Rewiring, low_bits};
 use mpcc_circuits::{Function, Operand, Signature};
-use mpcc_graph::{Graph, JointOp, LocalOp, Node};
+use mpcc_graph::{Graph, LocalOp, Node};
+use mpcc_protocol::joint::Evaluate;
 
 use crate::forms::Form;
 use crate::int::Kind;
@@ -135,6 +136,6 @@ impl Int {
             *described = Operand { secret, bits: if secret { node.planes() } else { inner } };
         }
         let len = nodes.iter().map(Node::len).max().unwrap_or(1);
-        Self::from_bits(graph.joint(JointOp::Evaluate(signature), &nodes.iter().collect::<Vec<_>>(), len), width)
+        Self::from_bits(graph.joint(Evaluate(signature), &nodes.iter().collect::<Vec<_>>(), len), width)
     }
 }

@@ -2,7 +2,8 @@
 
 use mpcc_abi::Binary;
 use mpcc_circuits::{Function, Signature};
-use mpcc_graph::{Graph, JointOp};
+use mpcc_graph::Graph;
+use mpcc_protocol::joint::{EvaluateMasked, Less};
 
 use crate::Int;
 use crate::forms::{Form, plane};
@@ -18,7 +19,7 @@ impl Int {
         let (a, b) = (self.truncate(graph, width), other.truncate(graph, width));
         let equal = if !(a.has_bits() && b.has_bits()) {
             let difference = a.subtract(graph, &b).form(graph, Form::Ring);
-            let is_zero = JointOp::EvaluateMasked(Signature::masked(Function::Equal, width));
+            let is_zero = EvaluateMasked(Signature::masked(Function::Equal, width));
             Self::from_bits(graph.joint(is_zero, &[&difference], difference.len()), 1)
         } else if width == 1 {
             let (secret, other) = a.private_first(&b);
@@ -48,7 +49,7 @@ impl Int {
         // This is the same as the six nodes at the end, which would cost a scalar more than its comparison does.
         if self.lacks_own_sign() && other.lacks_own_sign() && self.len() == other.len() && !self.is(other) {
             let (x, y) = (self.form(graph, Form::Ring), other.form(graph, Form::Ring));
-            let bits = graph.joint(JointOp::Less { width: self.width(), signed }, &[&x, &y], self.len());
+            let bits = graph.joint(Less { width: self.width(), signed }, &[&x, &y], self.len());
             self.note_sign(&bits, 1);
             other.note_sign(&bits, 2);
             return Self::from_bits(plane(graph, &bits, 0), 1);

@@ -1,10 +1,11 @@
 //! Arrays of `mpcc_fr` or `mpcc_g1`, public or private.
 
 use mpcc_abi::Binary;
-use mpcc_algebra::curve::{Fr, G1Projective};
+use mpcc_algebra::curve::Fr;
 use mpcc_algebra::shares::{View, low_bits, zip_broadcast};
-use mpcc_graph::{CurveJoint, CurveLocal, Graph, JointOp, LocalOp, Node, Space};
-use mpcc_protocol::Vector;
+use mpcc_graph::{CurveLocal, Graph, LocalOp, Node, Space};
+use mpcc_protocol::joint::{Compose, InputVectors, Invert, JointOp, MultiplyVectors, ZeroLimbs};
+use mpcc_protocol::{Vector, in_space};
 
 use crate::Int;
 use crate::forms::Form;
@@ -16,16 +17,6 @@ pub struct Curved {
     node: Node,
 }
 
-/// Calls a function that is generic over [`Vector`] for a [`Space`].
-macro_rules! in_space {
-    ($space:expr, $function:ident($($argument:expr),*)) => {
-        match $space {
-            Space::Scalars => $function::<Fr>($($argument),*),
-            Space::Points => $function::<G1Projective>($($argument),*),
-        }
-    };
-}
-
 impl Curved {
     /// The public values that have these words in C's memory.
     pub fn public(space: Space, words: Vec<u64>) -> Self {
@@ -35,7 +26,7 @@ impl Curved {
     /// `len` values of `owner`, which alone passes their words.
     pub fn input(graph: &mut Graph, space: Space, owner: usize, words: Vec<u64>, len: usize) -> Self {
         let own = graph.own(words, len);
-        Self::joint(graph, space, CurveJoint::Input(space, owner), &[&own])
+        Self::joint(graph, space, InputVectors { space, owner }, &[&own])
     }
 
     /// Uniform values that no party knows.
@@ -52,7 +43,7 @@ impl Curved {
             );
         }
         let bits = value.form(graph, Form::Bits);
-        Self::joint(graph, Space::Scalars, CurveJoint::Compose(bits.planes()), &[&bits])
+        Self::joint(graph, Space::Scalars, Compose { bits: bits.planes(), is_scalar: true }, &[&bits])
     }
 
     pub fn space(&self) -> Space {
@@ -108,7 +99,9 @@ impl Curved {
     pub fn add(&self, graph: &mut Graph, other: &Self) -> Self {
         let len = self.len().max(other.len());
         match (self.words(), other.words()) {
-            (Some(left), Some(right)) => Self::public(self.space, in_space!(self.space, clear_sum(left, right))),
+            (Some(left), Some(right)) => {
+                Self::public(self.space, in_space!(self.space, V => clear_sum::<V>(left, right)))
+            }
             (Some(_), None) => other.add(graph, self),
             (None, _) => Self::local(graph, self.space, CurveLocal::Add, &[&self.node, &other.node], len),
         }
@@ -116,7 +109,7 @@ impl Curved {
 
     pub fn subtract(&self, graph: &mut Graph, other: &Self) -> Self {
         if let Some(words) = other.words() {
-            return self.add(graph, &Self::public(self.space, in_space!(self.space, clear_negation(words))));
+            return self.add(graph, &Self::public(self.space, in_space!(self.space, V => clear_negation::<V>(words))));
         }
         let (left, len) = (self.shares(graph), self.len().max(other.len()));
         Self::local(graph, self.space, CurveLocal::Subtract, &[&left, &other.node], len)
@@ -130,8 +123,10 @@ impl Curved {
     pub fn multiply(&self, graph: &mut Graph, scalars: &Self) -> Self {
         let (space, operands) = (self.space, [&self.node, &scalars.node]);
         match (self.words(), scalars.words()) {
-            (Some(values), Some(scalars)) => Self::public(space, in_space!(space, clear_products(values, scalars))),
-            (None, None) => Self::joint(graph, space, CurveJoint::Multiply(space), &operands),
+            (Some(values), Some(scalars)) => {
+                Self::public(space, in_space!(space, V => clear_products::<V>(values, scalars)))
+            }
+            (None, None) => Self::joint(graph, space, MultiplyVectors(space), &operands),
             _ => Self::local(graph, space, CurveLocal::Scale, &operands, self.len().max(scalars.len())),
         }
     }
@@ -140,7 +135,7 @@ impl Curved {
     pub fn combine(&self, graph: &mut Graph, scalars: &Self) -> Self {
         match (self.words(), scalars.words()) {
             (Some(values), Some(scalars)) => {
-                Self::public(self.space, in_space!(self.space, clear_combination(values, scalars)))
+                Self::public(self.space, in_space!(self.space, V => clear_combination::<V>(values, scalars)))
             }
             (None, None) => {
                 let products = self.multiply(graph, scalars);
@@ -155,7 +150,7 @@ impl Curved {
         if let Some(words) = self.words() {
             return Int::public(lift::<Fr>(words).iter().map(|scalar| (*scalar == Fr::default()).into()).collect(), 1);
         }
-        let limbs = graph.joint(JointOp::Curve(CurveJoint::ZeroLimbs), &[&self.node], self.len());
+        let limbs = graph.joint(ZeroLimbs, &[&self.node], self.len());
         let width = limbs.planes();
         Int::from_bits(limbs, width).binary(graph, Binary::Eq, &Int::constant(low_bits(width), width))
     }
@@ -170,7 +165,7 @@ impl Curved {
         let is_zero = self.is_zero(graph);
         let is_zero = Self::from_int(graph, &is_zero);
         let nonzero = self.add(graph, &is_zero);
-        Self::joint(graph, self.space, CurveJoint::Invert, &[&nonzero.node]).subtract(graph, &is_zero)
+        Self::joint(graph, self.space, Invert, &[&nonzero.node]).subtract(graph, &is_zero)
     }
 
     fn shares(&self, graph: &mut Graph) -> Node {
@@ -181,12 +176,12 @@ impl Curved {
     }
 
     fn local(graph: &mut Graph, space: Space, op: CurveLocal, operands: &[&Node], len: usize) -> Self {
-        Self { space, node: graph.local(LocalOp::Curve((space, op).into()), operands, len) }
+        Self { space, node: graph.local(LocalOp::Curve { space, op: op.into() }, operands, len) }
     }
 
-    fn joint(graph: &mut Graph, space: Space, op: CurveJoint, operands: &[&Node]) -> Self {
+    fn joint(graph: &mut Graph, space: Space, op: impl Into<JointOp>, operands: &[&Node]) -> Self {
         let len = operands.iter().map(|operand| operand.len()).max().unwrap_or(1);
-        Self { space, node: graph.joint(JointOp::Curve(op), operands, len) }
+        Self { space, node: graph.joint(op, operands, len) }
     }
 }
 

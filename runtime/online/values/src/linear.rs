@@ -2,7 +2,7 @@
 
 use mpcc_abi::{Binary, Reduction};
 use mpcc_algebra::shares::{Dimensions, View, Words};
-use mpcc_graph::{Graph, LocalOp, Node, SuppliedOp};
+use mpcc_graph::{Graph, LocalOp, MaskedProduct, MaskedPublicProduct, Node, PublicProduct, SuppliedOp};
 use mpcc_protocol::Side;
 
 use crate::Int;
@@ -70,7 +70,7 @@ impl Int {
             (None, None) => {
                 let ((left, left_view), (right, right_view)) = (self.masked(graph), other.masked(graph));
                 graph.supplied(
-                    SuppliedOp::Product(([left_view, right_view], dimensions, width).into()),
+                    SuppliedOp::Product(MaskedProduct { left: left_view, right: right_view, dimensions, width }.into()),
                     &[&left, &right],
                     len,
                 )
@@ -83,13 +83,19 @@ impl Int {
         let (public, width, len) = (Node::public(public), self.width(), dimensions.out_len());
         match self.on_tape() {
             Some((tape, view)) => graph.supplied(
-                SuppliedOp::PublicProduct((view, side, dimensions, width).into()),
+                SuppliedOp::PublicProduct(
+                    MaskedPublicProduct { view, product: PublicProduct { side, dimensions, width } }.into(),
+                ),
                 &[&tape, &public],
                 len,
             ),
             None => {
                 let shares = self.form(graph, Form::Ring);
-                graph.local(LocalOp::PublicProduct((side, dimensions, width).into()), &[&shares, &public], len)
+                graph.local(
+                    LocalOp::PublicProduct(PublicProduct { side, dimensions, width }.into()),
+                    &[&shares, &public],
+                    len,
+                )
             }
         }
     }

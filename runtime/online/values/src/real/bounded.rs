@@ -2,7 +2,8 @@
 
 use mpcc_abi::Binary::{self, AShr, Add, Eq, Slt, Sub, Ult};
 use mpcc_circuits::{Function, Signature};
-use mpcc_graph::{Graph, JointOp};
+use mpcc_graph::Graph;
+use mpcc_protocol::joint::{EvaluateMasked, ShiftRight};
 
 use crate::Int;
 use crate::forms::Form;
@@ -68,7 +69,7 @@ impl Bounded {
             return self.value.with(graph, AShr, by.min(63).into());
         }
         let shares = self.value.form(graph, Form::Ring);
-        let op = JointOp::ShiftRight { by: by.min(62) as u8, is_exact };
+        let op = ShiftRight { by: by.min(62) as u8, is_exact };
         Int::from_ring(graph.joint(op, &[&shares], shares.len()), 64, None)
     }
 
@@ -105,10 +106,7 @@ impl Bounded {
         let width = raised.width().max(bits as u8 + 2);
         let (shares, function) =
             (raised.value.form(graph, Form::Ring), Function::DifferenceIsBelow { bits: bits as u8 + 1 });
-        Int::from_bits(
-            graph.joint(JointOp::EvaluateMasked(Signature::masked(function, width)), &[&shares], shares.len()),
-            1,
-        )
+        Int::from_bits(graph.joint(EvaluateMasked(Signature::masked(function, width)), &[&shares], shares.len()), 1)
     }
 
     /// The same integers in the fewest bits.

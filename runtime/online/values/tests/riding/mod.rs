@@ -65,7 +65,7 @@ fn miscounted(session: &Session, exchanges: usize) -> Result<Agreed> {
     Ok(agreed)
 }
 
-type Step = fn(&Session, Agreed) -> Result<()>;
+type Step = fn(&mut Session, Agreed) -> Result<()>;
 
 const NEXT_STEPS: [Step; 4] = [
     |session, agreed| session.settle(agreed).map(drop),
@@ -78,8 +78,8 @@ const NEXT_STEPS: [Step; 4] = [
 fn nothing_follows_a_check_that_was_dropped() {
     for (exchanges, step) in (1..4).flat_map(|exchanges| NEXT_STEPS.map(|step| (exchanges, step))) {
         let program = |graph: &mut Graph, _| {
-            let (session, agreed) = (graph.session(), miscounted(graph.session(), exchanges)?);
-            let outcome = step(session, agreed);
+            let agreed = miscounted(graph.session(), exchanges)?;
+            let outcome = step(graph.session_mut(), agreed);
             assert!(matches!(outcome, Err(Error::Unfinished)), "{exchanges}: {outcome:?}");
             outcome
         };
@@ -90,7 +90,9 @@ fn nothing_follows_a_check_that_was_dropped() {
 #[test]
 fn a_check_that_gets_all_its_exchanges_gives_its_verdict() {
     for tampered in [false, true] {
-        let program = |graph: &mut Graph, _| graph.session().settle(miscounted(graph.session(), 4)?).map(drop);
+        let program = |graph: &mut Graph, _| {
+            miscounted(graph.session(), 4).and_then(|agreed| graph.session_mut().settle(agreed).map(drop))
+        };
         let outcome =
             parties::run(2, flip(FIRST_INPUT, |from, to| tampered && (from, to) == TO_FIRST), program).remove(0);
         assert!(matches!((tampered, &outcome), (false, Ok(())) | (true, Err(Error::MacCheck))), "{outcome:?}");

@@ -1,0 +1,42 @@
+//! Compares two shared integers over their whole range.
+//!
+//! x − y cannot overflow where the top bits of x and y agree, and where they differ they decide. So three signs are
+//! tested side by side, and one more layer combines them.
+
+use mpcc_algebra::shares::Shares;
+use mpcc_circuits::{Function, Operand, Signature};
+
+use crate::joint::{Joint, Operands, Outcome};
+use crate::{BitOperand, Integers, Result, Session};
+
+/// Three bits: whether the first shares are less than the second, and the top bit of each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Less {
+    pub width: u8,
+    pub signed: bool,
+}
+
+impl Less {
+    fn sign(self) -> Signature {
+        Signature::masked(Function::DifferenceSign, self.width)
+    }
+}
+
+impl Joint for Less {
+    async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
+        let (x, y, len) = (operands.shares(0), operands.shares(1), operands.elements());
+        let (difference, mut all) = (x.borrow().zip(y.borrow(), |x, y| x - y), Shares::with_capacity(3 * len));
+        [x.borrow(), y.borrow(), difference.borrow()].into_iter().for_each(|part| all.append(part, len));
+        let (sign, domain) = (session.circuit(self.sign()), Integers { width: self.width });
+        let signs = session.evaluate_masked(&sign, domain, all.borrow()).await?;
+        let signs = [0, len, 2 * len].map(|start| signs.slice(start..start + len));
+
+        let function = Function::LessFromSigns { signed: self.signed };
+        let last = session.circuit(Signature { function, width: 1, operands: [Operand { secret: true, bits: 1 }; 3] });
+        session.evaluate(&last, &signs.each_ref().map(BitOperand::Secret), len).await.map(Outcome::Bits)
+    }
+
+    fn bytes(self, session: &Session) -> usize {
+        3 * session.lane_bytes(self.sign())
+    }
+}
