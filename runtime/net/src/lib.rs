@@ -1,15 +1,20 @@
-//! Ordered byte streams between the processes of a run.
+//! Ordered byte streams between the processes of a run, and on them a [`Channel`] among its parties.
 //!
 //! Protocol code sees [`Sender`] and [`Receiver`] and no sockets. A receiver always knows how many bytes it expects, so
 //! a peer never chooses the size of an allocation.
 
-mod memory;
+mod channel;
+mod commit;
+pub mod equality;
+pub mod memory;
 pub mod mesh;
 pub mod tcp;
 pub mod tls;
 
 use mpcc_abi::Status;
 
+pub use channel::{Channel, Echo};
+pub use commit::{Committed, Promised, digest, seed_from_coins};
 pub use memory::pair;
 
 /// The writing half of a link.
@@ -38,6 +43,32 @@ pub trait Receiver: Send {
 pub struct Link {
     pub sender: Box<dyn Sender>,
     pub receiver: Box<dyn Receiver>,
+}
+
+/// Why a [`Channel`] is of no further use.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("party {0}: {1}")]
+    Peer(usize, LinkError),
+    #[error("a party cheated: party {0} has received other broadcasts than this one")]
+    InconsistentBroadcast(usize),
+    #[error("party {0} cheated: what it opened is not what it had committed to")]
+    BrokenCommitment(usize),
+    #[error("the operating system gave no randomness: {0}")]
+    Randomness(#[from] getrandom::Error),
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// The status with which the run stops.
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Peer(_, error) => error.status(),
+            Self::InconsistentBroadcast(_) | Self::BrokenCommitment(_) => Status::Cheating,
+            Self::Randomness(_) => Status::BadConfiguration,
+        }
+    }
 }
 
 /// Why a link is of no further use.

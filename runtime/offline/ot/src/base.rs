@@ -6,10 +6,11 @@
 
 use curve25519_dalek::ristretto::{CompressedRistretto, RistrettoBasepointTable};
 use curve25519_dalek::{RistrettoPoint, Scalar};
+use mpcc_net::digest;
 use zeroize::Zeroizing;
 
 use crate::element::swap_if;
-use crate::network::{Kind, Network, digest};
+use crate::network::{Kind, Network};
 use crate::{Check, Error, Result};
 
 type Encoded = [u8; 32];

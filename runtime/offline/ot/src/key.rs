@@ -5,11 +5,12 @@
 //! of the digit. The check on the tree is the paper's: a peer that cheats must guess the digit.
 
 use mpcc_algebra::prg::Prg;
+use mpcc_net::digest;
 use subtle::{Choice, ConstantTimeEq};
 use zeroize::Zeroizing;
 
 use crate::element::swap_if;
-use crate::network::{Kind, Network, digest};
+use crate::network::{Kind, Network};
 use crate::{Check, Error, Result, base};
 
 type Tag = [u128; 2];

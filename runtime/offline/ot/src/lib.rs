@@ -37,13 +37,12 @@ mod triples;
 pub use source::OtSource;
 
 use mpcc_abi::Status;
-use mpcc_net::LinkError;
 
 /// Why no more can be made.
 #[derive(Debug, thiserror::Error)]
 enum Error {
-    #[error("party {0}: {1}")]
-    Peer(usize, LinkError),
+    #[error(transparent)]
+    Channel(mpcc_net::Error),
     #[error("party {0} cheated in preprocessing: {1}")]
     Caught(usize, Check),
     #[error("a party cheated in preprocessing: {0}")]
@@ -52,8 +51,6 @@ enum Error {
     Stopped,
     #[error("the parties asked for preprocessing that makes no sense")]
     BadRequest,
-    #[error("the operating system gave no randomness: {0}")]
-    Randomness(#[from] getrandom::Error),
 }
 
 /// The checks, each with what its failure means.
@@ -94,9 +91,18 @@ type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     fn status(&self) -> Status {
         match self {
-            Self::Peer(_, error) => error.status(),
-            Self::Randomness(_) => Status::BadConfiguration,
+            Self::Channel(error) => error.status(),
             Self::Caught(..) | Self::Failed(_) | Self::Stopped | Self::BadRequest => Status::Cheating,
+        }
+    }
+}
+
+impl From<mpcc_net::Error> for Error {
+    fn from(error: mpcc_net::Error) -> Self {
+        match error {
+            mpcc_net::Error::InconsistentBroadcast(_) => Self::Failed(Check::Echo),
+            mpcc_net::Error::BrokenCommitment(party) => Self::Caught(party, Check::Commitment),
+            other => Self::Channel(other),
         }
     }
 }

@@ -1,17 +1,15 @@
-//! Messages among the parties, and what is built straight on them: broadcast, commitments, coins and sums.
+//! The messages of preprocessing, on a [`Channel`] of their own, and sums of shares.
 //!
 //! A message is a byte that says its [`Kind`], and a body whose length the receiver knows beforehand.
 
-use mpcc_abi::Status;
-use mpcc_net::Link;
-use subtle::ConstantTimeEq;
+use mpcc_net::{Channel, Link, Promised, digest, seed_from_coins};
 use zeroize::Zeroizing;
 
 use crate::element::{Element, add_to, total};
 use crate::random::Random;
 use crate::{Check, Error, Result};
 
-const NONCE: usize = 16;
+type Sent<T> = Result<T, mpcc_net::Error>;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -37,19 +35,16 @@ pub struct Network {
     pub run: [u8; 16],
     /// This party's own.
     pub random: Random,
-    links: Vec<Option<Link>>,
+    pub channel: Channel,
     /// What this party has in common with each peer alone.
     pairs: Vec<(usize, Random)>,
-    /// Every broadcast so far.
-    transcript: blake3::Hasher,
-    commitments: u64,
 }
 
 impl Network {
     /// `links` has an entry for each party, which is `None` at `party` alone.
     pub fn new(party: usize, links: Vec<Option<Link>>) -> Result<Self> {
-        let (run, pairs, transcript) = Default::default();
-        Ok(Self { party, run, random: Random::private()?, links, pairs, transcript, commitments: 0 })
+        let (run, pairs) = Default::default();
+        Ok(Self { party, run, random: Random::private()?, channel: Channel::new(party, links), pairs })
     }
 
     /// Agrees on the name of the run, and on a seed with each peer.
@@ -61,13 +56,14 @@ impl Network {
             seed.iter_mut().zip(&*theirs).for_each(|(own, theirs)| *own ^= theirs);
             self.pairs.push((peer, Random::new(&seed)));
         }
-        let nonce = self.random.bytes::<NONCE>();
+        let nonce = self.random.bytes::<16>();
         self.run = digest("mpcc ot 1 run", &[&self.broadcast(Kind::Nonce, &nonce)?.concat()]);
+        self.channel.bind_commitments("mpcc ot 1 commitment", self.run);
         Ok(())
     }
 
     pub fn parties(&self) -> usize {
-        self.links.len()
+        self.channel.parties()
     }
 
     pub fn peers(&self) -> impl Iterator<Item = usize> + use<> {
@@ -76,17 +72,16 @@ impl Network {
     }
 
     pub fn send(&mut self, peer: usize, kind: Kind, body: &[u8]) -> Result<()> {
-        self.link(peer).sender.send(&[&[kind as u8], body].concat()).map_err(|error| Error::Peer(peer, error))
+        Ok(self.channel.send_to(self.party, peer, &[&[kind as u8], body].concat())?)
     }
 
     pub fn receive(&mut self, peer: usize, kind: Kind, len: usize) -> Result<Vec<u8>> {
         let (mut found, mut body) = ([0], vec![0; len]);
-        let mut read = |into: &mut [u8]| self.link(peer).receiver.receive(into).map_err(|why| Error::Peer(peer, why));
-        read(&mut found)?;
+        self.channel.receive_at(peer, self.party, &mut found)?;
         if found != [kind as u8] {
             return Err(Error::Caught(peer, Check::Turn));
         }
-        read(&mut body)?;
+        self.channel.receive_at(peer, self.party, &mut body)?;
         Ok(body)
     }
 
@@ -125,79 +120,46 @@ impl Network {
 
     /// Public randomness that nobody knew before every honest party had come this far.
     pub fn toss(&mut self) -> Result<Random> {
-        let coin = self.random.bytes::<16>();
-        Ok(Random::new(&digest("mpcc ot 1 coin", &[&self.exchange_at_once(&coin)?.concat()])))
+        Ok(Random::new(&seed_from_coins(&self.commit_and_open(Channel::commit_to_coin)?)))
     }
 
-    /// Every party's value, by commitment. The values go out only if all earlier broadcasts were the same everywhere.
+    /// Every party's value, by commitment.
     pub fn exchange_at_once(&mut self, value: &[u8]) -> Result<Vec<Vec<u8>>> {
-        self.commitments += 1;
-        let (run, number) = (self.run, self.commitments.to_le_bytes());
-        let commit = |party: usize, opening: &[u8]| -> [u8; 32] {
-            digest("mpcc ot 1 commitment", &[&run, &(party as u64).to_le_bytes(), &number, opening])
-        };
-        let opening = [&self.random.bytes::<NONCE>(), value].concat();
-        // With one peer there is nobody to tell another story.
-        let listeners: Vec<usize> = self.peers().filter(|_| self.parties() > 2).collect();
-        let echo = *self.transcript.finalize().as_bytes();
-        self.post(Kind::Commitment, &commit(self.party, &opening))?;
-        listeners.iter().try_for_each(|&peer| self.send(peer, Kind::Echo, &echo))?;
-        let commitments = self.gather(Kind::Commitment, &commit(self.party, &opening))?;
-        for peer in listeners {
-            if self.receive(peer, Kind::Echo, echo.len())? != echo {
-                return Err(Error::Failed(Check::Echo));
-            }
+        self.commit_and_open(|channel| channel.commit(value))
+    }
+
+    /// The values go out only if all earlier broadcasts were the same everywhere.
+    fn commit_and_open(&mut self, commit: impl FnOnce(&mut Channel) -> Sent<Promised>) -> Result<Vec<Vec<u8>>> {
+        let promised = self.post(Kind::Commitment, commit)?;
+        let echo = self.channel.needs_echo().then(|| self.post(Kind::Echo, Channel::send_echo)).transpose()?;
+        let committed = self.turn(Kind::Commitment)?.collect_commitments(promised)?;
+        if let Some(echo) = echo {
+            self.turn(Kind::Echo)?.check_echo(echo)?;
         }
-        let openings = self.broadcast(Kind::Decommitment, &opening)?;
-        let verify = |(party, opening): (usize, Vec<u8>)| {
-            let kept = bool::from(commitments[party].ct_eq(&commit(party, &opening)));
-            kept.then(|| opening[NONCE..].to_vec()).ok_or(Error::Caught(party, Check::Commitment))
-        };
-        openings.into_iter().enumerate().map(verify).collect()
-    }
-
-    /// Waits until everything sent has left this process.
-    pub fn close(&mut self) -> Result<()> {
-        self.peers().try_for_each(|peer| self.link(peer).sender.drain(0).map_err(|error| Error::Peer(peer, error)))
-    }
-
-    pub fn abort(&mut self, status: Status) {
-        self.links.iter_mut().flatten().for_each(|link| link.sender.abort(status));
+        self.post(Kind::Decommitment, |channel| channel.decommit(&committed))?;
+        Ok(self.turn(Kind::Decommitment)?.collect_values(committed)?)
     }
 
     fn broadcast(&mut self, kind: Kind, own: &[u8]) -> Result<Vec<Vec<u8>>> {
-        self.post(kind, own)?;
-        self.gather(kind, own)
+        self.channel.send(&[&[kind as u8], own].concat())?;
+        self.channel.flush()?;
+        Ok(self.turn(kind)?.gather(own.to_vec())?)
     }
 
-    fn post(&mut self, kind: Kind, own: &[u8]) -> Result<()> {
-        self.peers().try_for_each(|peer| self.send(peer, kind, own))
+    /// Broadcasts a message whose body the channel writes.
+    fn post<T>(&mut self, kind: Kind, body: impl FnOnce(&mut Channel) -> Sent<T>) -> Sent<T> {
+        self.channel.send(&[kind as u8])?;
+        let sent = body(&mut self.channel)?;
+        self.channel.flush().map(|()| sent)
     }
 
-    fn gather(&mut self, kind: Kind, own: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let mut all = self.peers().map(|peer| self.receive(peer, kind, own.len())).collect::<Result<Vec<_>>>()?;
-        all.insert(self.party, own.to_vec());
-        for message in &all {
-            self.transcript.update(message);
-        }
-        Ok(all)
-    }
-
-    fn link(&mut self, peer: usize) -> &mut Link {
-        self.links[peer].as_mut().expect("every peer has a link")
+    /// The channel, once every peer's next message has turned out to be of this kind.
+    fn turn(&mut self, kind: Kind) -> Result<&mut Channel> {
+        let dissenter = self.channel.first_dissenter(vec![kind as u8])?;
+        dissenter.map_or(Ok(&mut self.channel), |peer| Err(Error::Caught(peer, Check::Turn)))
     }
 }
 
 fn decode<E: Element>(party: usize, message: &[u8]) -> Result<Vec<E>> {
     E::decode(message).ok_or(Error::Caught(party, Check::Encoding))
-}
-
-/// The random oracle. Within one `context`, all parts but the last have fixed lengths.
-pub fn digest<const N: usize>(context: &str, parts: &[&[u8]]) -> [u8; N] {
-    let (mut hasher, mut output) = (blake3::Hasher::new_derive_key(context), [0; N]);
-    for part in parts {
-        hasher.update(part);
-    }
-    hasher.finalize_xof().fill(&mut output);
-    output
 }

@@ -35,7 +35,7 @@ pub struct Party {
 
 impl Party {
     pub fn connect(mut net: Network, base: base::Protocol) -> Result<Self> {
-        net.greet().inspect_err(|error| net.abort(error.status()))?;
+        net.greet().inspect_err(|error| net.channel.abort(error.status()))?;
         let secrets = Arc::new(Secrets::new(&Zeroizing::new(net.random.bytes()), net.run));
         let (keys, and_triples, opened_bits) = Default::default();
         Ok(Self { net, secrets, keys, and_triples, opened_bits, base, serials: 0 })

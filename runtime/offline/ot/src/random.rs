@@ -19,7 +19,7 @@ impl Random {
 
     pub fn private() -> Result<Self> {
         let mut seed = Zeroizing::new([0; 16]);
-        getrandom::fill(&mut *seed)?;
+        getrandom::fill(&mut *seed).map_err(mpcc_net::Error::from)?;
         Ok(Self::new(&seed))
     }
 

@@ -76,11 +76,11 @@ impl Source for OtSource {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.attempt(|party, _| party.net.close())
+        self.attempt(|party, _| Ok(party.net.channel.close()?))
     }
 
     fn abort(&mut self, status: Status) {
         self.failed = true;
-        self.party.net.abort(status);
+        self.party.net.channel.abort(status);
     }
 }

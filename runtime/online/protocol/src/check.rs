@@ -12,10 +12,10 @@ use std::pin::pin;
 use mpcc_algebra::curve::{Fr, G1Projective, Point, Scalar};
 use mpcc_algebra::prg::Prg;
 use mpcc_algebra::shares::{Additive, Ring, Shape, Words, zip_broadcast};
+use mpcc_net::{Committed, seed_from_coins};
 use mpcc_preprocessing::Sample;
 
 use crate::accelerated::Residues;
-use crate::commit::{Committed, Promised};
 use crate::opening::BLOCK;
 use crate::tasks::{begin, exchange};
 use crate::vector::decode;
@@ -86,13 +86,6 @@ impl Session {
         self.unchecked.borrow().bytes >= self.unchecked_limit.get()
     }
 
-    /// Commits to this party's part of a seed. It can go out with any exchange before the check that uses it.
-    pub(crate) fn commit_to_coin(&self) -> Result<Promised> {
-        let mut coin = [0; 16];
-        getrandom::fill(&mut coin)?;
-        self.commit(&coin)
-    }
-
     /// Checks every opening that has been received by the end of the next exchange.
     pub(crate) async fn check(&self) -> Result<()> {
         self.then_check(async {
@@ -106,10 +99,11 @@ impl Session {
     pub(crate) async fn then_check<T>(&self, operation: impl Future<Output = Result<T>>) -> Result<T> {
         let mut operation = pin!(operation);
         begin(operation.as_mut())?;
-        let coin = self.commit_to_coin()?;
+        let coin = self.channel.borrow_mut().commit_to_coin()?;
         exchange().await;
         let result = operation.await?;
-        self.check_with(self.collect_commitments(coin)?).await?;
+        let coin = self.channel.borrow_mut().collect_commitments(coin)?;
+        self.check_with(coin).await?;
         Ok(result)
     }
 
@@ -131,13 +125,10 @@ impl Session {
     /// Checks every opening and broadcast that has been received, in three exchanges.
     pub(crate) async fn check_with(&self, coin: Committed) -> Result<()> {
         let residues = self.unchecked.take().residues;
-        self.decommit(&coin)?;
+        self.channel.borrow_mut().decommit(&coin)?;
         exchange().await;
 
-        let mut seed = [0; 16];
-        for coin in self.collect_values(coin)? {
-            seed.iter_mut().zip(coin).for_each(|(seed, coin)| *seed ^= coin);
-        }
+        let seed = seed_from_coins(&self.channel.borrow_mut().collect_values(coin)?);
         let (weights, local, mut own) = (Prg::new(&seed), &self.local, Sums::default());
         let weigh = |(stream, residue)| Sums::weigh(residue, (&seed, &weights), stream, local);
         self.tiles.stream(BLOCK, residues.into_iter().map(Ok), weigh, |sums| {
@@ -156,16 +147,16 @@ impl Session {
     async fn confirm(&self, own: &[u8], verdict: impl Fn(&[Vec<u8>]) -> Result<()>) -> Result<()> {
         let early = self.supply.borrow_mut().exchange_sums(own)?;
         early.map_or(Ok(()), |all| verdict(&all))?;
-        let promised = self.commit(own)?;
+        let promised = self.channel.borrow_mut().commit(own)?;
         exchange().await;
 
-        let committed = self.collect_commitments(promised)?;
-        self.decommit(&committed)?;
-        let transcript = self.send_transcript()?;
+        let committed = self.channel.borrow_mut().collect_commitments(promised)?;
+        self.channel.borrow_mut().decommit(&committed)?;
+        let echo = self.channel.borrow_mut().send_echo()?;
         exchange().await;
 
-        let all = self.collect_values(committed)?;
-        self.compare_transcripts(transcript)?;
+        let all = self.channel.borrow_mut().collect_values(committed)?;
+        self.channel.borrow_mut().check_echo(echo)?;
         verdict(&all)
     }
 
@@ -174,25 +165,9 @@ impl Session {
         if !self.channel.borrow().needs_echo() {
             return Ok(());
         }
-        let transcript = self.send_transcript()?;
+        let echo = self.channel.borrow_mut().send_echo()?;
         exchange().await;
-        self.compare_transcripts(transcript)
-    }
-
-    fn send_transcript(&self) -> Result<Vec<u8>> {
-        let transcript = self.channel.borrow().transcript();
-        self.channel.borrow_mut().send(&transcript)?;
-        Ok(transcript)
-    }
-
-    fn compare_transcripts(&self, own: Vec<u8>) -> Result<()> {
-        self.first_dissenter(own)?.map_or(Ok(()), |party| Err(Error::InconsistentBroadcast(party)))
-    }
-
-    /// The first party whose message is not the one that this party sent.
-    pub(crate) fn first_dissenter(&self, own: Vec<u8>) -> Result<Option<usize>> {
-        let all = self.channel.borrow_mut().gather(own)?;
-        Ok(all.iter().position(|message| *message != all[self.local.party]))
+        Ok(self.channel.borrow_mut().check_echo(echo)?)
     }
 }
 

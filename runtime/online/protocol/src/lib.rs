@@ -15,13 +15,10 @@
 mod accelerated;
 mod arithmetic;
 mod binary;
-mod channel;
 mod check;
-mod commit;
 mod convert;
 mod curve;
 mod domain;
-mod equality;
 pub mod joint;
 mod less;
 mod masked;
@@ -38,10 +35,9 @@ mod wires;
 
 pub use accelerated::{Accelerated, Kept};
 pub use binary::BitOperand;
-pub use channel::Channel;
 pub use domain::{Arithmetic, Domain, Integers};
-pub use equality::first_unequal;
 pub use masked::{Masked, MaskedView};
+pub use mpcc_net::Channel;
 pub use product::{Factor, Side};
 pub use reveal::{Agreed, Settled};
 pub use session::{Local, Session, Usage};
@@ -51,13 +47,12 @@ pub use tiles::Tiles;
 pub use vector::{Vector, Vectors};
 
 use mpcc_abi::Status;
-use mpcc_net::LinkError;
 
 /// Why a run cannot go on. After any of these the MAC keys must never be used again.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("party {0}: {1}")]
-    Peer(usize, LinkError),
+    #[error(transparent)]
+    Channel(#[from] mpcc_net::Error),
     #[error(transparent)]
     Preprocessing(#[from] mpcc_preprocessing::Error),
     #[error(
@@ -65,10 +60,6 @@ pub enum Error {
          between parties (a time, a process id, an address, uninitialised memory) has reached a private operation"
     )]
     Diverged(usize),
-    #[error("a party cheated: party {0} has received other broadcasts than this one")]
-    InconsistentBroadcast(usize),
-    #[error("party {0} cheated: what it opened is not what it had committed to")]
-    BrokenCommitment(usize),
     #[error("party {0} cheated: it sent an invalid value")]
     InvalidValue(usize),
     #[error("a party cheated: the MAC check failed")]
@@ -82,8 +73,6 @@ pub enum Error {
     Assertion,
     #[error(transparent)]
     Device(#[from] mpcc_compute::DeviceError),
-    #[error("the operating system gave no randomness: {0}")]
-    Randomness(#[from] getrandom::Error),
     #[error("cannot start the worker threads: {0}")]
     Workers(#[from] rayon::ThreadPoolBuildError),
 }
@@ -92,9 +81,9 @@ impl Error {
     /// The status with which the run stops.
     pub fn status(&self) -> Status {
         match self {
-            Self::Peer(_, error) => error.status(),
+            Self::Channel(error) => error.status(),
             Self::Preprocessing(error) => error.status(),
-            Self::Device(_) | Self::Randomness(_) | Self::Workers(_) => Status::BadConfiguration,
+            Self::Device(_) | Self::Workers(_) => Status::BadConfiguration,
             Self::Unfinished | Self::Assertion => Status::Fault,
             _ => Status::Cheating,
         }

@@ -3,13 +3,13 @@
 //! The types enforce the order: the parties agree on what they are about to run, run it, settle, and only then reveal.
 
 use mpcc_algebra::shares::{Ring, SharesRef, blocks, low_bits};
+use mpcc_net::{Committed, equality};
 use mpcc_preprocessing::Lot;
 
 use crate::check::SINGLY_BYTES;
-use crate::commit::Committed;
 use crate::domain::opening;
 use crate::tasks::exchange;
-use crate::{Domain, Error, Integers, Result, Session, equality};
+use crate::{Domain, Error, Integers, Result, Session};
 
 /// Proof that all parties are about to run the same operations.
 pub struct Agreed {
@@ -48,12 +48,11 @@ impl Session {
     /// them, not even a length or an order for preprocessing, may leave before this has succeeded.
     pub fn agree(&self, operations: &[u8; 32]) -> Result<Agreed> {
         self.run_alone(async {
-            let name = [&self.local.secrets.run[..], &self.commitments.get().to_le_bytes()].concat();
-            let coin = self.commit_to_coin()?;
-            let unequal = self.channel.borrow_mut().first_unequal(&name, operations)?;
-            match unequal {
+            let mut channel = self.channel.borrow_mut();
+            let (name, coin) = (channel.moment(), channel.commit_to_coin()?);
+            match channel.first_unequal(&name, operations)? {
                 Some(party) => Err(Error::Diverged(party)),
-                None => Ok(Agreed { coin: self.collect_commitments(coin)? }),
+                None => Ok(Agreed { coin: channel.collect_commitments(coin)? }),
             }
         })
     }
@@ -81,7 +80,8 @@ impl Session {
         self.run_alone(async {
             self.channel.borrow_mut().send(&equality::NOTHING)?;
             exchange().await;
-            self.first_dissenter(equality::NOTHING.to_vec())?.map_or(Ok(()), |party| Err(Error::Diverged(party)))
+            let dissenter = self.channel.borrow_mut().first_dissenter(equality::NOTHING.to_vec())?;
+            dissenter.map_or(Ok(()), |party| Err(Error::Diverged(party)))
         })?;
         self.channel.borrow_mut().close()?;
         Ok(self.supply.borrow_mut().finish()?)

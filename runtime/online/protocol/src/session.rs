@@ -24,7 +24,6 @@ pub struct Session {
     pub(crate) supply: RefCell<Supply>,
     pub(crate) unchecked: RefCell<Unchecked>,
     pub(crate) circuits: Rc<RefCell<FxHashMap<Signature, Rc<Circuit>>>>,
-    pub(crate) commitments: Cell<u64>,
     /// The operations and checks that have begun and not succeeded. One that fails or is dropped counts for ever.
     pub(crate) unfinished: Cell<usize>,
     pub(crate) unchecked_limit: Cell<usize>,
@@ -47,7 +46,8 @@ pub struct Usage {
 }
 
 impl Session {
-    pub fn new(channel: Channel, supply: Supply, tiles: Tiles, compute: &'static dyn Compute) -> Self {
+    pub fn new(mut channel: Channel, supply: Supply, tiles: Tiles, compute: &'static dyn Compute) -> Self {
+        channel.bind_commitments("mpcc 1 commitment", supply.secrets().run);
         Self {
             local: Local { party: channel.party(), secrets: supply.secrets(), compute },
             tiles,
@@ -56,7 +56,6 @@ impl Session {
             supply: supply.into(),
             unchecked: RefCell::default(),
             circuits: Rc::default(),
-            commitments: Cell::new(0),
             unfinished: Cell::new(0),
             unchecked_limit: Cell::new(UNCHECKED_BYTES),
             reported: Cell::new(0),

@@ -10,39 +10,14 @@ use std::sync::{Arc, Mutex};
 use mpcc_abi::{Binary, Cast, Status};
 use mpcc_algebra::curve::{Fq, G1Affine, Point};
 use mpcc_algebra::shares::Dimensions;
-use mpcc_graph::{Graph, JointOp, LocalOp, Node, Space};
-use mpcc_net::{Link, LinkError, Sender};
+use mpcc_graph::{Graph, LocalOp, Node, Space};
+use mpcc_protocol::joint::ShiftRight;
+use mpcc_net::Error::{BrokenCommitment, InconsistentBroadcast};
+use mpcc_net::Link;
+use mpcc_net::memory::tap;
 use mpcc_protocol::{Error, Result};
 use mpcc_values::{Curved, Int, assertion};
 use parties::{End, input, reveal};
-
-/// Shows what is sent, with its offset in the stream, to a function that may change it.
-struct Tap<F> {
-    inner: Box<dyn Sender>,
-    offset: usize,
-    edit: F,
-}
-
-impl<F: FnMut(usize, &mut Vec<u8>) + Send> Sender for Tap<F> {
-    fn send(&mut self, bytes: &[u8]) -> Result<(), LinkError> {
-        let mut bytes = bytes.to_vec();
-        (self.edit)(self.offset, &mut bytes);
-        self.offset += bytes.len();
-        self.inner.send(&bytes)
-    }
-
-    fn drain(&mut self, backlog: usize) -> Result<(), LinkError> {
-        self.inner.drain(backlog)
-    }
-
-    fn abort(&mut self, status: Status) {
-        self.inner.abort(status);
-    }
-}
-
-fn tap(link: Link, edit: impl FnMut(usize, &mut Vec<u8>) + Send + 'static) -> Link {
-    Link { sender: Box::new(Tap { inner: link.sender, offset: 0, edit }), ..link }
-}
 
 /// Flips the lowest bit of one byte on the chosen links.
 fn flip(at: usize, chosen: impl Fn(End, End) -> bool) -> impl Fn(End, End, Link) -> Link {
@@ -169,7 +144,7 @@ fn a_corrupt_share_of_any_revealed_value_is_caught() {
             assert!(
                 outcomes
                     .iter()
-                    .any(|outcome| matches!(outcome, Err(Error::MacCheck | Error::InconsistentBroadcast(_))))
+                    .any(|outcome| matches!(outcome, Err(Error::MacCheck | Error::Channel(InconsistentBroadcast(_)))))
             );
 
             let rounds =
@@ -189,14 +164,14 @@ fn a_corrupt_broadcast_is_caught() {
     let publish = |graph: &mut Graph, _| graph.publish(1, 0, &mut [42]).map(|()| Vec::new());
     let outcomes = parties::run(3, flip(FIRST_INPUT, to_first), publish);
     assert_all_stop(&outcomes, "a public input");
-    assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::InconsistentBroadcast(_)))));
+    assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::Channel(InconsistentBroadcast(_))))));
 }
 
 #[test]
 fn a_broken_commitment_is_caught() {
     // After an input and two openings comes the nonce of the coin, on which nothing else depends.
     let outcomes = parties::run(2, flip(FIRST_INPUT + 8 + 32, |from, to| (from, to) == TO_FIRST), product);
-    assert!(matches!(outcomes[0], Err(Error::BrokenCommitment(1))));
+    assert!(matches!(outcomes[0], Err(Error::Channel(BrokenCommitment(1)))));
 }
 
 #[test]
@@ -275,7 +250,10 @@ fn nothing_is_revealed_after_an_input_that_differs_between_listeners() {
             let value = if multiplies { x.binary(graph, Binary::Mul, &x) } else { x };
             reveal(graph, &value)
         });
-        assert!(matches!(error, Error::InconsistentBroadcast(_)) && saved == REVEAL_ROUNDS, "{error}, {saved}");
+        assert!(
+            matches!(error, Error::Channel(InconsistentBroadcast(_))) && saved == REVEAL_ROUNDS,
+            "{error}, {saved}"
+        );
     }
 }
 
@@ -343,7 +321,7 @@ fn no_byte_that_a_cheater_changes_makes_a_false_assertion_hold() {
 /// Shares are wider than values. Without a blind, the spare bits of an opening would show what the sum carried.
 #[test]
 fn the_spare_bits_of_an_opening_are_random() {
-    for shift in [None, Some(JointOp::ShiftRight { by: 16, is_exact: false })] {
+    for shift in [None, Some(ShiftRight { by: 16, is_exact: false })] {
         let program = |graph: &mut Graph, _| {
             let zero = graph.local(LocalOp::Share, &[&Node::public(&[0])], 1);
             let value = shift.map_or(zero.clone(), |op| graph.joint(op, &[&zero], 1));

@@ -32,7 +32,7 @@ fn editing(
     skipped: usize,
     edit: impl Fn(&mut Vec<u8>) + Copy + Send + 'static,
 ) -> impl Fn(usize, usize, Link) -> Link {
-    move |from, to, link| if (from, to) == (1, 0) { tap_one(link, kind as u8, skipped, edit) } else { link }
+    move |from, to, link| if (from, to) == (1, 0) { tap_one(link, kind, skipped, edit) } else { link }
 }
 
 /// The verdict if one message of the making of a stock is edited.
@@ -56,7 +56,9 @@ fn flip_many(first: usize) -> impl Fn(&mut Vec<u8>) + Copy {
 
 #[test]
 fn a_message_out_of_turn() {
-    assert_eq!(edited(Stock::RingTriple, Kind::Challenge, 0, flip(0)), Some(Check::Turn));
+    for kind in [Kind::Challenge, Kind::Shares] {
+        assert_eq!(edited(Stock::RingTriple, kind, 0, flip(0)), Some(Check::Turn));
+    }
 }
 
 #[test]
@@ -151,7 +153,7 @@ fn a_wrong_verdict_on_a_scalar_that_is_too_large() {
 #[test]
 fn a_wrong_opening_before_that_verdict() {
     let wire = |from, to, link| match from {
-        0 => tap_one(link, Kind::Shares as u8, BEFORE_VERDICT, |_| panic!("the verdict was opened")),
+        0 => tap_one(link, Kind::Shares, BEFORE_VERDICT, |_| panic!("the verdict was opened")),
         _ => editing(Kind::Shares, BEFORE_VERDICT - 1, flip(1))(from, to, link),
     };
     assert_eq!(verdict(2, open_transfers, wire, |party| party.field_edabits(1)), Some(Check::BitOpening));

@@ -6,6 +6,7 @@ use std::thread;
 use mpcc_algebra::shares::is_narrow;
 use mpcc_graph::Graph;
 use mpcc_net::Link;
+use mpcc_net::memory::{mesh, together};
 use mpcc_preprocessing::Supply;
 use mpcc_preprocessing::dealer::{DealerSource, serve};
 use mpcc_protocol::{Channel, Result, Session, Tiles};
@@ -29,14 +30,10 @@ pub fn run<T: Send>(
         let (first, second) = mpcc_net::pair();
         (wire(a, b, first), wire(b, a, second))
     };
-    let mut peers: Vec<Vec<Option<Link>>> = (0..parties).map(|_| (0..parties).map(|_| None).collect()).collect();
-    for (a, b) in (0..parties).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        let (first, second) = connect(End::Party(a), End::Party(b));
-        (peers[a][b], peers[b][a]) = (Some(first), Some(second));
-    }
+    let peers = mesh(parties, |a, b, link| wire(End::Party(a), End::Party(b), link));
     let (to_dealer, to_parties): (Vec<_>, Vec<_>) =
         (0..parties).map(|party| connect(End::Party(party), End::Dealer)).unzip();
-    let play = |party, links, dealer| {
+    let play = |party, (links, dealer)| {
         let supply = Supply::new(Box::new(DealerSource::connect(dealer, party, parties)?));
         let tiles = Tiles::new(party + 1, 1 << (10 + 2 * party))?;
         let session = Session::new(Channel::new(party, links), supply, tiles, mpcc_compute::cpu());
@@ -46,10 +43,7 @@ pub fn run<T: Send>(
     };
     thread::scope(|scope| {
         scope.spawn(|| serve(to_parties));
-        let seats = peers.into_iter().zip(to_dealer).enumerate();
-        let threads: Vec<_> =
-            seats.map(|(party, (links, dealer))| scope.spawn(move || play(party, links, dealer))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+        together(peers.into_iter().zip(to_dealer), play)
     })
 }
 

@@ -2,13 +2,15 @@
 //!
 //! `MPCC_SWEEP_RUNS` sets the number of runs. A run's number is the seed of its tampering.
 
+mod without_dealer;
+
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use mpcc_abi::{Binary, Builtin, FixedMode, FixedPoint, Status};
 use mpcc_graph::{Graph, Space};
 use mpcc_net::{Link, LinkError, Receiver};
-use mpcc_protocol::Result;
+use mpcc_protocol::{Error, Result};
 use mpcc_values::Curved;
 use mpcc_values::real::Mode;
 use rand::rngs::StdRng;
@@ -18,6 +20,8 @@ use super::parties::{self, End, input, reveal};
 use super::{everything, tap};
 
 type Program = fn(&mut Graph, usize) -> Result<Vec<u64>>;
+
+const SIZES: [usize; 3] = [2, 3, 5];
 
 /// Between them they send every kind of message. Party 0 has the only inputs, since any input is a valid one.
 const PROGRAMS: [Program; 5] = [everything, outputs, scalars, points, reals];
@@ -68,6 +72,8 @@ impl Receiver for Impatient {
 /// What one cheater does to one message.
 #[derive(Clone, Copy)]
 struct Attack {
+    /// The byte in front of the messages that count, where messages have one.
+    kind: Option<u8>,
     message: usize,
     action: u8,
     place: usize,
@@ -80,6 +86,9 @@ impl Attack {
         let receiver = Box::new(Impatient { inner: link.receiver, stalled: stalled.clone() });
         let (is_target, mut sent) = (self.victim.map_or(to != End::Dealer, |victim| victim == to), 0);
         tap(Link { receiver, ..link }, move |_, message| {
+            if self.kind.is_some_and(|kind| message[0] != kind) {
+                return;
+            }
             if is_target && sent == self.message {
                 let length = message.len();
                 self.apply(message);
@@ -91,12 +100,13 @@ impl Attack {
     }
 
     fn apply(self, message: &mut Vec<u8>) {
-        let at = self.place / 8 % message.len();
+        let body = usize::from(self.kind.is_some());
+        let at = body + self.place / 8 % (message.len() - body);
         match self.action {
             0 => message.clear(),
             1 => message.truncate(at),
             2 => message.extend_from_within(..),
-            3 => StdRng::seed_from_u64(self.place as u64).fill(&mut message[..]),
+            3 => StdRng::seed_from_u64(self.place as u64).fill(&mut message[body..]),
             _ => message[at] ^= 1 << (self.place % 8),
         }
     }
@@ -118,7 +128,6 @@ fn census(parties: usize, program: Program) -> (Vec<u64>, [usize; 2]) {
 
 #[test]
 fn no_tampering_gives_a_wrong_value_a_panic_or_a_hang() {
-    const SIZES: [usize; 3] = [2, 3, 5];
     let runs = std::env::var("MPCC_SWEEP_RUNS").map_or(120, |runs| runs.parse().unwrap());
     let censuses = SIZES.map(|parties| PROGRAMS.map(|program| census(parties, program)));
     let mut stopped = 0;
@@ -132,7 +141,7 @@ fn no_tampering_gives_a_wrong_value_a_panic_or_a_hang() {
             let victim = victim[random.random_range(0..victim.len())];
             let message = random.random_range(0..messages[usize::from(victim == Some(End::Dealer))]);
             let (action, place) = (random.random_range(0..6), random.random_range(0..1 << 30));
-            (Attack { message, action, place, victim }, Arc::new(AtomicBool::new(false)))
+            (Attack { kind: None, message, action, place, victim }, Arc::new(AtomicBool::new(false)))
         };
         let attacks: Vec<_> = (0..cheaters).map(attack).collect();
         let wire = |from, to, link| match from {
@@ -153,13 +162,15 @@ fn no_tampering_gives_a_wrong_value_a_panic_or_a_hang() {
         });
         assert!(printed.into_inner().unwrap().is_none_or(|values| values == *expected), "run {seed}");
         stopped += usize::from(outcomes[0].is_err());
-        for error in outcomes[..1].iter().chain(&outcomes[cheaters + 1..]).filter_map(|outcome| outcome.as_ref().err())
-        {
-            assert!(matches!(error.status(), Status::Cheating | Status::PeerLost), "run {seed}: {error}");
-            assert!(!error.to_string().contains("in time"), "run {seed} hung");
-        }
+        let honest = outcomes[..1].iter().chain(&outcomes[cheaters + 1..]);
+        honest.filter_map(|outcome| outcome.as_ref().err()).for_each(|error| assert_stopped_well(error, seed));
     }
     // The rest changed what is never read, such as the copy of a last message.
     assert!(stopped > runs * 3 / 4, "only {stopped} of {runs} runs stopped");
     println!("{stopped} of {runs} runs stopped, and the others gave the right result");
+}
+
+fn assert_stopped_well(error: &Error, seed: usize) {
+    assert!(matches!(error.status(), Status::Cheating | Status::PeerLost), "run {seed}: {error}");
+    assert!(!error.to_string().contains("in time"), "run {seed} hung");
 }

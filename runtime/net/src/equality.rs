@@ -8,11 +8,10 @@
 use curve25519_dalek::ristretto::CompressedRistretto;
 use curve25519_dalek::traits::IsIdentity;
 use curve25519_dalek::{RistrettoPoint, Scalar};
-use mpcc_net::Link;
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
-use crate::{Error, Result};
+use crate::{Error, Link, Result};
 
 /// A point or a tag.
 type Message = [u8; 32];
@@ -22,7 +21,7 @@ pub(crate) const ROUNDS: u64 = 2;
 pub(crate) const BYTES: u64 = ROUNDS * size_of::<Message>() as u64;
 /// What a party sends in place of its point if it has nothing more to compare. It encodes the identity, and so is
 /// unequal to everything.
-pub(crate) const NOTHING: Message = [0; 32];
+pub const NOTHING: Message = [0; 32];
 
 /// The first party that does not have this party's `digest`. `links` has an entry for each party, which is `None` at
 /// `party` alone, and `name` sets the comparison apart from all others on them.
@@ -85,8 +84,8 @@ impl Side {
         getrandom::fill(&mut *random)?;
         let secret = Zeroizing::new(Scalar::from_bytes_mod_order_wide(&random));
         let pair = numbers([own.min(peer), own.max(peer)]);
-        let generator = RistrettoPoint::from_uniform_bytes(&hash("mpcc 1 equality generator", &[digest, &pair, name]));
-        Ok(Self { parties, point: (generator * *secret).compress().0, secret })
+        let hash = Zeroizing::new(crate::digest("mpcc 1 equality generator", &[digest, &pair, name]));
+        Ok(Self { parties, point: (RistrettoPoint::from_uniform_bytes(&hash) * *secret).compress().0, secret })
     }
 
     /// This party's tag, and the one that the peer has if the digests are equal; `None` if its point is no generator.
@@ -94,7 +93,7 @@ impl Side {
         let point = CompressedRistretto(*theirs).decompress().filter(|point| !point.is_identity())?;
         let (shared, [own, peer]) = (Zeroizing::new((point * *self.secret).compress().0), self.parties);
         let tag = |parties, first: &Message, second: &Message| {
-            *hash("mpcc 1 equality tag", &[&*shared, &numbers(parties), first, second, name])
+            crate::digest("mpcc 1 equality tag", &[&*shared, &numbers(parties), first, second, name])
         };
         Some([tag([own, peer], &self.point, theirs), tag([peer, own], theirs, &self.point)])
     }
@@ -102,16 +101,6 @@ impl Side {
 
 fn numbers(parties: [usize; 2]) -> [u8; 16] {
     bytemuck::cast(parties.map(|party| (party as u64).to_le_bytes()))
-}
-
-/// Within one `context`, all parts but the last have fixed lengths.
-fn hash<const N: usize>(context: &str, parts: &[&[u8]]) -> Zeroizing<[u8; N]> {
-    let (mut hasher, mut output) = (blake3::Hasher::new_derive_key(context), Zeroizing::new([0; N]));
-    for part in parts {
-        hasher.update(part);
-    }
-    hasher.finalize_xof().fill(&mut *output);
-    output
 }
 
 #[cfg(test)]
@@ -124,7 +113,7 @@ mod tests {
 
     /// Party 0's verdict if it has `digest`, and party 1 acts as it likes.
     fn against<T>(digest: u8, peer: impl FnOnce(&mut Link) -> T) -> (Option<usize>, T) {
-        let (first, mut second) = mpcc_net::pair();
+        let (first, mut second) = crate::pair();
         let honest = thread::spawn(move || first_unequal(0, &mut [None, Some(first)], NAME, &[digest; 32]).unwrap());
         let seen = peer(&mut second);
         (honest.join().unwrap(), seen)
