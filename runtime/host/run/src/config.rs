@@ -7,7 +7,7 @@ use std::path::Path;
 
 use mpcc_net::mesh::Member;
 use mpcc_net::tls::{self, Certificate};
-use mpcc_stored::{Maker, Unspent};
+use mpcc_preprocessing::stored::{Maker, Unspent};
 use serde::Deserialize;
 
 use crate::ending::Stop;

@@ -17,7 +17,7 @@ const MAX_LINKS: usize = 40;
 
 /// How the files begin that no result may replace, whether or not this command uses them.
 const PRECIOUS: [(&[u8], &str); 2] =
-    [(b"-----BEGIN ", "a key or certificate"), (&mpcc_stored::MAGIC, "stored preprocessing")];
+    [(b"-----BEGIN ", "a key or certificate"), (&mpcc_preprocessing::stored::MAGIC, "stored preprocessing")];
 
 /// The files that a command uses, each with a description.
 pub struct Claims(Vec<(Identity, String)>);

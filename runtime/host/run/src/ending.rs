@@ -96,8 +96,8 @@ impl From<mpcc_preprocessing::Error> for Stop {
     }
 }
 
-impl From<mpcc_stored::Error> for Stop {
-    fn from(error: mpcc_stored::Error) -> Self {
+impl From<mpcc_preprocessing::stored::Error> for Stop {
+    fn from(error: mpcc_preprocessing::stored::Error) -> Self {
         Self::configuration(error)
     }
 }

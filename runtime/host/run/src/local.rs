@@ -18,7 +18,7 @@ use mpcc_abi::Status;
 use mpcc_net::mesh::Member;
 use mpcc_net::tcp::Timing;
 use mpcc_net::tls::{self, Certificate, Identity, Key};
-use mpcc_stored::Maker;
+use mpcc_preprocessing::stored::Maker;
 use rustix::io::FdFlags;
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};

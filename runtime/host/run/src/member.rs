@@ -9,7 +9,7 @@ use mpcc_machine::{Failure, Setup};
 use mpcc_ot::OtSource;
 use mpcc_preprocessing::Source;
 use mpcc_preprocessing::dealer::DealerSource;
-use mpcc_stored::{Purpose, Unspent};
+use mpcc_preprocessing::stored::{Purpose, Unspent};
 use serde::{Deserialize, Serialize};
 
 use crate::cli::Options;

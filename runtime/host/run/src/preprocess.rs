@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mpcc_stored::{Maker, Plan, Purpose, Writer};
+use mpcc_preprocessing::stored::{Maker, Plan, Purpose, Writer};
 
 use crate::cli::{Batch, Host, Preprocess, Preprocessing};
 use crate::connect::Seat;
@@ -28,7 +28,7 @@ pub fn party(id: usize, seat: Seat, batch: &Batch, maker: Maker) -> Result<(), S
     let (program, path) = (program::read()?.digest(), Path::new(&batch.plan));
     let plan = Plan::read(path, program, batch.margin)?;
     let confirmed = plan.confirm(Purpose { program, parties: seat.parties() });
-    confirmed.map_err(|flaw| mpcc_stored::Error { path: path.into(), flaw })?;
+    confirmed.map_err(|flaw| mpcc_preprocessing::stored::Error { path: path.into(), flaw })?;
     let writer = Writer::create(batch.out.as_ref(), id, maker)?;
 
     let task = Some(Task::Preprocess { plan: plan.digest() });

@@ -12,6 +12,7 @@ mod material;
 mod request;
 mod sample;
 mod secrets;
+pub mod stored;
 mod supply;
 
 pub use mask::{Mask, MaskKind, MaskView};

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use mpcc_machine::Failure;
 use mpcc_preprocessing::dealer;
-use mpcc_stored::{Purpose, Recorder};
+use mpcc_preprocessing::stored::{Purpose, Recorder};
 
 use self::report::{Rehearsal, Report, Verdict};
 use self::trial::Trials;

@@ -6,12 +6,12 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::Secrets;
 use bytemuck::{Pod, Zeroable};
-use mpcc_preprocessing::Secrets;
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::plan::{self, item_bytes};
-use crate::{Error, Flaw, Plan, Purpose, StoredSource};
+use super::plan::{self, item_bytes};
+use super::{Error, Flaw, Plan, Purpose, StoredSource};
 
 /// How every version of the file begins.
 pub const MAGIC: [u8; 16] = *b"mpcc preprocess\n";
@@ -24,7 +24,7 @@ const HEADER_BYTES: u64 = size_of::<Header>() as u64;
 /// Numbers are little-endian.
 #[derive(Clone, Copy, Pod, Zeroable, Zeroize)]
 #[repr(C)]
-pub(crate) struct Header {
+pub(super) struct Header {
     magic: [u8; 16],
     version: [u8; 4],
     state: [u8; 4],
@@ -57,12 +57,12 @@ pub struct Unspent {
     maker: Maker,
 }
 
-pub(crate) fn path(folder: &Path, party: usize) -> PathBuf {
+pub(super) fn path(folder: &Path, party: usize) -> PathBuf {
     folder.join(format!("party{party}.material"))
 }
 
 /// Whether `path` holds something that is not material of any version.
-pub(crate) fn holds_other_data(path: &Path) -> io::Result<bool> {
+pub(super) fn holds_other_data(path: &Path) -> io::Result<bool> {
     let mut start = Vec::new();
     match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
@@ -71,7 +71,7 @@ pub(crate) fn holds_other_data(path: &Path) -> io::Result<bool> {
 }
 
 /// A new file that only its owner can read, in place of whatever has that name.
-pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+pub(super) fn create_private(path: &Path) -> io::Result<File> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
         _ => OpenOptions::new().write(true).create_new(true).mode(0o600).open(path),
@@ -79,7 +79,7 @@ pub(crate) fn create_private(path: &Path) -> io::Result<File> {
 }
 
 /// Gives a finished file its name, durably.
-pub(crate) fn publish(file: &File, draft: &Path, path: &Path) -> io::Result<()> {
+pub(super) fn publish(file: &File, draft: &Path, path: &Path) -> io::Result<()> {
     file.sync_all()?;
     fs::rename(draft, path)?;
     File::open(path.with_file_name("."))?.sync_all()

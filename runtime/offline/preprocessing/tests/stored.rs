@@ -8,8 +8,8 @@ use std::thread;
 
 use mpcc_algebra::shares::{Dimensions, Ring, View};
 use mpcc_preprocessing::dealer::{self, DealerSource};
+use mpcc_preprocessing::stored::{Flaw, Maker, Plan, Purpose, Recorder, Unspent, Writer};
 use mpcc_preprocessing::{Error, Lot, Mask, MaskKind, MaskView, Request, Stock, Supply};
-use mpcc_stored::{Flaw, Maker, Plan, Purpose, Recorder, Unspent, Writer};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tempfile::TempDir;

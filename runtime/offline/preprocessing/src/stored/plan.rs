@@ -9,15 +9,15 @@ use std::hash::Hash;
 use std::io::Read;
 use std::path::Path;
 
+use crate::{Mask, MaskKind, MaskView, Request, Stock};
 use mpcc_algebra::shares::{Dimensions, View};
-use mpcc_preprocessing::{Mask, MaskKind, MaskView, Request, Stock};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Flaw, Purpose};
+use super::{Error, Flaw, Purpose};
 
 const VERSION: u32 = 1;
 /// Room for a million products.
-pub(crate) const MAX_SIZE: u64 = 1 << 28;
+pub(super) const MAX_SIZE: u64 = 1 << 28;
 /// The most bytes of one stock, mask or product, so that no offset overflows.
 const MAX_SECTION: u64 = 1 << 40;
 
@@ -28,17 +28,17 @@ pub struct Plan {
     /// The program's digest, in hexadecimal.
     program: String,
     parties: usize,
-    pub(crate) stock: Vec<(Stock, usize)>,
+    pub(super) stock: Vec<(Stock, usize)>,
     /// The elements of each kind from which all other masks are cut.
-    pub(crate) pools: Vec<(MaskKind, usize)>,
-    pub(crate) factors: Vec<Factor>,
-    pub(crate) products: Vec<Product>,
+    pub(super) pools: Vec<(MaskKind, usize)>,
+    pub(super) factors: Vec<Factor>,
+    pub(super) products: Vec<Product>,
 }
 
 /// A mask that is multiplied, as a run recognises it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Factor {
+pub(super) struct Factor {
     pub kind: MaskKind,
     pub len: usize,
     /// How many masks of this kind and length come before it.
@@ -47,7 +47,7 @@ pub(crate) struct Factor {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Product {
+pub(super) struct Product {
     /// The number of a factor, and a view of it, for the left operand and the right one.
     pub operands: [(usize, View); 2],
     pub dimensions: Dimensions,
@@ -55,7 +55,7 @@ pub(crate) struct Product {
 }
 
 impl Plan {
-    pub(crate) fn empty(Purpose { program, parties }: Purpose) -> Self {
+    pub(super) fn empty(Purpose { program, parties }: Purpose) -> Self {
         let (stock, pools, factors, products) = Default::default();
         Self { version: VERSION, program: hexadecimal(program), parties, stock, pools, factors, products }
     }
@@ -99,7 +99,7 @@ impl Plan {
         }
     }
 
-    pub(crate) fn decode(text: &[u8]) -> Result<Self, Flaw> {
+    pub(super) fn decode(text: &[u8]) -> Result<Self, Flaw> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
@@ -117,7 +117,7 @@ impl Plan {
         }
     }
 
-    pub(crate) fn validate(&self) -> Result<(), Flaw> {
+    pub(super) fn validate(&self) -> Result<(), Flaw> {
         let mut operands = self.products.iter().flat_map(|product| &product.operands);
         let fits = |section: Request| {
             let one_item = match section {
@@ -137,12 +137,12 @@ impl Plan {
     }
 
     /// The pools, and then the factors.
-    pub(crate) fn masks(&self) -> impl Iterator<Item = Mask> {
+    pub(super) fn masks(&self) -> impl Iterator<Item = Mask> {
         (0..self.pools.len() + self.factors.len()).map(|index| self.mask(index))
     }
 
     /// Everything in a file, in order.
-    pub(crate) fn sections(&self) -> impl Iterator<Item = Request> {
+    pub(super) fn sections(&self) -> impl Iterator<Item = Request> {
         let macs = self.masks().map(|mask| Request::Macs { of: mask.whole(), positions: 0..mask.len });
         let stock = self.stock.iter().map(|&(stock, count)| Request::Stock { stock, count });
         let products = self.products.iter().map(|Product { operands, dimensions, narrow }| {
@@ -163,12 +163,12 @@ impl Plan {
 }
 
 /// What one item of an answer takes in a file.
-pub(crate) fn item_bytes(request: &Request) -> u64 {
+pub(super) fn item_bytes(request: &Request) -> u64 {
     request.parts().iter().map(|part| (part.value_bytes + part.mac_bytes) as u64).sum()
 }
 
 /// How many items of a stock or a mask are made, and stored, together. It is part of the format.
-pub(crate) fn chunk_items(request: &Request) -> usize {
+pub(super) fn chunk_items(request: &Request) -> usize {
     ((1 << 20) / item_bytes(request)) as usize
 }
 

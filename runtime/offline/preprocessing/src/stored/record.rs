@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::{Error, Mask, MaskKind, MaskView, Material, Request, Secrets, Source, Stock, Ticket};
 use mpcc_abi::Status;
-use mpcc_preprocessing::{Error, Mask, MaskKind, MaskView, Material, Request, Secrets, Source, Stock, Ticket};
 
-use crate::plan::{Factor, Product};
-use crate::{Plan, Purpose};
+use super::plan::{Factor, Product};
+use super::{Plan, Purpose};
 
 /// The notes on one rehearsal.
 #[derive(Clone, Default)]
@@ -23,7 +23,7 @@ struct Notes {
 
 /// Counts masks by kind and length.
 #[derive(Default)]
-pub(crate) struct Census(HashMap<(MaskKind, usize), u64>);
+pub(super) struct Census(HashMap<(MaskKind, usize), u64>);
 
 struct Watched {
     source: Box<dyn Source>,

@@ -3,8 +3,6 @@
 //! A [`Recorder`] notes what a rehearsal takes, as a [`Plan`]. A [`Writer`] has any source make that, into one file for
 //! each party. [`Unspent`] is such a file, checked and locked; spending it gives the source for one run.
 
-#![forbid(unsafe_code)]
-
 mod file;
 mod plan;
 mod record;
@@ -82,7 +80,7 @@ impl Flaw {
     }
 }
 
-impl From<Error> for mpcc_preprocessing::Error {
+impl From<Error> for crate::Error {
     fn from(error: Error) -> Self {
         Self::Source(Status::BadConfiguration, Box::new(error))
     }

@@ -6,14 +6,14 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::{Error, Mask, MaskKind, MaskView, Material, Request, Sample, Secrets, Source, Stock, Ticket};
 use ark_bls12_377::Fr;
 use mpcc_abi::Status;
 use mpcc_algebra::shares::Ring;
-use mpcc_preprocessing::{Error, Mask, MaskKind, MaskView, Material, Request, Sample, Secrets, Source, Stock, Ticket};
 
-use crate::plan::{Factor, chunk_items, item_bytes};
-use crate::record::Census;
-use crate::{Flaw, Plan};
+use super::plan::{Factor, chunk_items, item_bytes};
+use super::record::Census;
+use super::{Flaw, Plan};
 
 /// Preprocessing from a file.
 pub struct StoredSource {
@@ -34,7 +34,7 @@ pub struct StoredSource {
 }
 
 impl StoredSource {
-    pub(crate) fn new(file: File, path: PathBuf, secrets: Arc<Secrets>, plan: &Plan, mut start: u64) -> Self {
+    pub(super) fn new(file: File, path: PathBuf, secrets: Arc<Secrets>, plan: &Plan, mut start: u64) -> Self {
         let (mut shelves, mut macs, mut products) = (HashMap::new(), HashMap::new(), HashMap::new());
         for section in plan.sections() {
             let bytes = section.count() as u64 * item_bytes(&section);

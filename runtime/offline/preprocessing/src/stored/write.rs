@@ -6,12 +6,12 @@ use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use crate::{Request, Source};
 use mpcc_algebra::shares::blocks;
-use mpcc_preprocessing::{Request, Source};
 
-use crate::file::{self, Header};
-use crate::plan::chunk_items;
-use crate::{Error, Flaw, Maker, Plan};
+use super::file::{self, Header};
+use super::plan::chunk_items;
+use super::{Error, Flaw, Maker, Plan};
 
 /// The requests that are open at a time, so that a dealer keeps working.
 const AHEAD: usize = 8;
@@ -42,11 +42,11 @@ impl Writer {
     }
 
     /// Has `source`, which must be new, make all that the plan lists.
-    pub fn fill(mut self, plan: &Plan, source: &mut dyn Source) -> Result<(), mpcc_preprocessing::Error> {
+    pub fn fill(mut self, plan: &Plan, source: &mut dyn Source) -> Result<(), crate::Error> {
         self.copy(plan, source).inspect_err(|error| source.abort(error.status()))
     }
 
-    fn copy(&mut self, plan: &Plan, source: &mut dyn Source) -> Result<(), mpcc_preprocessing::Error> {
+    fn copy(&mut self, plan: &Plan, source: &mut dyn Source) -> Result<(), crate::Error> {
         let text = plan.to_json();
         self.append(bytemuck::bytes_of(&*Header::new(self.party, self.maker, text.len(), &source.secrets())))?;
         self.append(text.as_bytes())?;
