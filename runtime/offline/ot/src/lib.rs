@@ -51,6 +51,8 @@ enum Error {
     Stopped,
     #[error("the parties asked for preprocessing that makes no sense")]
     BadRequest,
+    #[error("the program needs {0}, which only a dealer can make")]
+    NoRecipe(&'static str),
 }
 
 /// The checks, each with what its failure means.
@@ -92,6 +94,7 @@ impl Error {
     fn status(&self) -> Status {
         match self {
             Self::Channel(error) => error.status(),
+            Self::NoRecipe(_) => Status::BadConfiguration,
             Self::Caught(..) | Self::Failed(_) | Self::Stopped | Self::BadRequest => Status::Cheating,
         }
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use ark_bls12_377::Fr;
 use mpcc_algebra::shares::{Dimensions, blocks};
-use mpcc_preprocessing::{Mask, MaskKind, MaskView, Sample};
+use mpcc_preprocessing::{Layout, Mask, MaskView, Material};
 
 use crate::domain::Domain;
 use crate::element::{Share, Wide, add_to};
@@ -30,7 +30,7 @@ pub struct Masks {
 impl Masks {
     pub fn bind(&mut self, party: &mut Party, mask: Mask) -> Result<()> {
         let (whole, secrets) = (mask.whole(), party.secrets.clone());
-        if let MaskKind::Field { .. } = mask.kind {
+        if mask.kind.is_field() {
             self.field.insert(mask, authenticate(party, mask, BATCH.1, |range| whole.read(&secrets, range))?);
         } else {
             let read = |range| whole.ring(&secrets, range).into_iter().map(|share| Wide::new(share, 0)).collect();
@@ -40,15 +40,16 @@ impl Masks {
     }
 
     /// The answer to [`mpcc_preprocessing::Request::Macs`].
-    pub fn macs(&self, of: &MaskView, positions: Range<usize>) -> Result<Vec<u8>> {
-        fn pick<D: Domain>(macs: &[D], of: &MaskView, positions: Range<usize>) -> Vec<u8> {
-            Sample::bytes(&of.view.gather(macs, positions).into_iter().map(D::plain).collect::<Vec<_>>()).into_owned()
+    pub fn macs(&self, out: &mut Material, of: &MaskView, positions: Range<usize>) -> Result<()> {
+        fn pick<D: Domain>(out: &mut Material, macs: Vec<D>) {
+            out.set(&Layout::default().mask_macs(), &macs.into_iter().map(D::plain).collect::<Vec<_>>());
         }
         match (self.ring.get(&of.mask), self.field.get(&of.mask)) {
-            (Some(macs), _) => Ok(pick(macs, of, positions)),
-            (_, Some(macs)) => Ok(pick(macs, of, positions)),
-            _ => Err(Error::BadRequest),
+            (Some(macs), _) => pick(out, of.view.gather(macs, positions)),
+            (_, Some(macs)) => pick(out, of.view.gather(macs, positions)),
+            _ => return Err(Error::BadRequest),
         }
+        Ok(())
     }
 
     /// A matrix product, with one triple for each product of two elements.

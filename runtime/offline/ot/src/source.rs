@@ -1,11 +1,10 @@
 //! Answers the online phase's requests. Each is made when it is taken, so what is ordered in vain costs nothing.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use mpcc_abi::Status;
 use mpcc_net::Link;
-use mpcc_preprocessing::{Mask, Material, Request, Secrets, Source, Ticket};
+use mpcc_preprocessing::{Layout, Mask, Material, Request, Secrets, Source, Ticket};
 
 use crate::masks::Masks;
 use crate::network::Network;
@@ -18,8 +17,6 @@ type Result<T> = crate::Result<T, mpcc_preprocessing::Error>;
 pub struct OtSource {
     party: Party,
     masks: Masks,
-    orders: HashMap<u64, Request>,
-    tickets: u64,
     failed: bool,
 }
 
@@ -31,7 +28,7 @@ impl OtSource {
     }
 
     pub(crate) fn new(party: Party) -> Self {
-        Self { party, masks: Masks::default(), orders: HashMap::new(), tickets: 0, failed: false }
+        Self { party, masks: Masks::default(), failed: false }
     }
 
     /// A failure is final, since it may have told a cheater something about the keys.
@@ -51,24 +48,21 @@ impl Source for OtSource {
         Ok(mask)
     }
 
-    fn order(&mut self, request: Request) -> Result<Ticket> {
-        self.tickets += 1;
-        self.orders.insert(self.tickets, request);
-        Ok(Ticket(self.tickets))
-    }
-
-    fn take(&mut self, Ticket(number): Ticket) -> Result<Material> {
-        let request = self.orders.remove(&number).filter(|request| request.is_valid(self.party.net.parties()));
-        let request = request.ok_or(Error::BadRequest)?;
-        let columns = self.attempt(|party, masks| match &request {
-            Request::Stock { stock, count } => party.stock(*stock, *count),
-            Request::Macs { of, positions } => masks.macs(of, positions.clone()),
+    fn take(&mut self, Ticket { request, .. }: Ticket) -> Result<Material> {
+        if !request.is_valid(self.party.net.parties()) {
+            return Err(Error::BadRequest.into());
+        }
+        let mut out = Material::blank(self.secrets(), &request);
+        self.attempt(|party, masks| match &request {
+            Request::Stock { stock, count } => party.stock(&mut out, *stock, *count),
+            Request::Macs { of, positions } => masks.macs(&mut out, of, positions.clone()),
             Request::Product { left, right, dimensions, .. } => {
                 let product = masks.product(party, [left, right], *dimensions)?;
-                Ok(party.columns(product.into_iter()))
+                party.set_part(&mut out, &Layout::default().product(), &product);
+                Ok(())
             }
         })?;
-        Ok(Material::from_bytes(self.secrets(), &request, columns))
+        Ok(out)
     }
 
     fn exchange_sums(&mut self, own: &[u8]) -> Result<Option<Vec<Vec<u8>>>> {

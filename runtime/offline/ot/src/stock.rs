@@ -1,61 +1,70 @@
-//! Makes each kind of stock, and lays it out in the columns of [`Stock::parts`].
+//! Makes each kind of stock, and writes it to the columns of its kind.
 
 use ark_bls12_377::Fr;
-use mpcc_preprocessing::{Sample, Stock};
+use mpcc_preprocessing::kinds::edabit::WithBits;
+use mpcc_preprocessing::kinds::triple::Triple;
+use mpcc_preprocessing::{Kind, Layout, Material, Part, Stock, kinds};
 
-use crate::Result;
 use crate::domain::Domain;
 use crate::edabits::EdaBit;
 use crate::element::{Bit, Share, Wide, add_to, pack};
 use crate::party::Party;
+use crate::{Error, Result};
 
 /// The random values of a batch.
 const BATCH: usize = 1 << 12;
 
 impl Party {
-    pub fn stock(&mut self, stock: Stock, count: usize) -> Result<Vec<u8>> {
+    pub fn stock(&mut self, out: &mut Material, stock: Stock, count: usize) -> Result<()> {
+        let layout = &mut Layout::default();
         match stock {
-            Stock::RingTriple => self.triple_columns::<Wide>(count),
-            Stock::FieldTriple => self.triple_columns::<Fr>(count),
+            Stock::RingTriple => self.set_triples::<Wide>(out, kinds::RingTriple.lay_out(layout), count)?,
+            Stock::FieldTriple => self.set_triples::<Fr>(out, kinds::FieldTriple.lay_out(layout), count)?,
             Stock::BitTriples => {
-                let triples = self.take_ands(64 * count)?;
-                let [a, b, c] = [0, 1, 2].map(|part| triples.iter().map(|triple| triple[part]).collect::<Vec<Bit>>());
-                let word_macs = |bits: &[Bit]| {
+                let (parts, [a, b, c]) = (kinds::BitTriples.lay_out(layout), unzip(&self.take_ands(64 * count)?));
+                for (part, bits) in [(parts.a, a), (parts.b, b)] {
                     let mut macs = vec![0; count];
-                    mpcc_compute::cpu().pack_macs(&mut macs, 0, &bit_macs(bits));
-                    macs
-                };
-                Ok(u64::bytes(&[pack(&a), word_macs(&a), pack(&b), word_macs(&b), pack(&c), bit_macs(&c)].concat())
-                    .into())
+                    mpcc_compute::cpu().pack_macs(&mut macs, 0, &bit_macs(&bits));
+                    out.set(&part.values, &pack(&bits));
+                    out.set(&part.macs, &macs);
+                }
+                out.set(&parts.c.values, &pack(&c));
+                out.set(&parts.c.macs, &bit_macs(&c));
             }
-            Stock::EdaBit(1) => self.dabit_columns::<Wide>(count),
-            Stock::FieldDaBit => self.dabit_columns::<Fr>(count),
+            Stock::EdaBit(1) => self.set_dabits::<Wide>(out, kinds::EdaBit(1).lay_out(layout), count)?,
+            Stock::FieldDaBit => self.set_dabits::<Fr>(out, kinds::FieldDaBit.lay_out(layout), count)?,
             Stock::EdaBit(width) => {
                 let edabits = self.ring_edabits(width, count)?;
-                Ok(self.edabit_columns(edabits, width.into()))
+                self.set_edabits(out, kinds::EdaBit(width).lay_out(layout), edabits);
             }
             Stock::FieldEdaBit => {
                 let edabits = self.field_edabits(count)?;
-                Ok(self.edabit_columns(edabits, 256))
+                self.set_edabits(out, kinds::FieldEdaBit.lay_out(layout), edabits);
             }
             Stock::Blind(width) => {
-                let (random, scale) = (self.random::<Wide>(count)?, Wide::new(std::num::Wrapping(1 << width), 0));
-                Ok(self.columns(random.into_iter().map(|share| share * scale)))
+                let scale = Wide::new(std::num::Wrapping(1 << width), 0);
+                let blinds: Vec<_> = self.random::<Wide>(count)?.into_iter().map(|share| share * scale).collect();
+                self.set_part(out, &kinds::Blind(width).lay_out(layout), &blinds);
             }
             Stock::FieldRandom => {
                 let random = self.random::<Fr>(count)?;
-                Ok(self.columns(random.into_iter()))
+                self.set_part(out, &kinds::FieldRandom.lay_out(layout), &random);
             }
-            Stock::FieldZero => Ok(self.columns(std::iter::repeat_n(Share::<Fr>::default(), count))),
+            Stock::FieldZero => {
+                self.set_part::<Fr>(out, &kinds::FieldZero.lay_out(layout), &vec![Share::default(); count])
+            }
+            other => return Err(Error::NoRecipe(other.about().name)),
         }
+        Ok(())
     }
 
-    /// The two columns of a part. Shares of zero make the honest parties' shares uniform, as a dealer's are.
-    pub fn columns<D: Domain>(&mut self, shares: impl ExactSizeIterator<Item = Share<D>> + Clone) -> Vec<u8> {
+    /// Shares of zero make the honest parties' shares uniform, as a dealer's are.
+    pub fn set_part<D: Domain>(&mut self, out: &mut Material, part: &Part<D::Plain>, shares: &[Share<D>]) {
         let [mut values, mut macs] = [(); 2].map(|()| self.net.zeros::<D::Plain>(shares.len()));
-        add_to(&mut values, shares.clone().map(|share| share.value.plain()));
-        add_to(&mut macs, shares.map(|share| share.mac.plain()));
-        [Sample::bytes(&values), Sample::bytes(&macs)].concat()
+        add_to(&mut values, shares.iter().map(|share| share.value.plain()));
+        add_to(&mut macs, shares.iter().map(|share| share.mac.plain()));
+        out.set(&part.values, &values);
+        out.set(&part.macs, &macs);
     }
 
     fn random<D: Domain>(&mut self, count: usize) -> Result<Vec<Share<D>>> {
@@ -65,22 +74,34 @@ impl Party {
         })
     }
 
-    fn triple_columns<D: Domain>(&mut self, count: usize) -> Result<Vec<u8>> {
-        let triples = self.triples::<D>(count)?;
-        Ok([0, 1, 2].map(|part| self.columns(triples.iter().map(|triple| triple[part]))).concat())
+    fn set_triples<D: Domain>(&mut self, out: &mut Material, parts: Triple<D::Plain>, count: usize) -> Result<()> {
+        let shares = unzip(&self.triples::<D>(count)?);
+        [parts.a, parts.b, parts.c].iter().zip(shares).for_each(|(part, shares)| self.set_part(out, part, &shares));
+        Ok(())
     }
 
-    fn dabit_columns<D: Domain>(&mut self, count: usize) -> Result<Vec<u8>> {
+    fn set_dabits<D: Domain>(&mut self, out: &mut Material, parts: WithBits<D::Plain>, count: usize) -> Result<()> {
         let dabits = self.dabits::<D>(count)?.into_iter();
-        Ok(self.edabit_columns(dabits.map(|dabit| EdaBit { bits: vec![dabit.bit], value: dabit.value }).collect(), 1))
+        self.set_edabits(
+            out,
+            parts,
+            dabits.map(|dabit| EdaBit { bits: vec![dabit.bit], value: dabit.value }).collect(),
+        );
+        Ok(())
     }
 
-    fn edabit_columns<D: Domain>(&mut self, mut edabits: Vec<EdaBit<D>>, width: usize) -> Vec<u8> {
-        edabits.iter_mut().for_each(|edabit| edabit.bits.resize(width, Bit::default()));
-        let words: Vec<u64> = edabits.iter().flat_map(|edabit| pack(&edabit.bits)).collect();
-        let macs: Vec<u64> = edabits.iter().flat_map(|edabit| bit_macs(&edabit.bits)).collect();
-        [&*u64::bytes(&words), &u64::bytes(&macs), &self.columns(edabits.iter().map(|edabit| edabit.value))].concat()
+    fn set_edabits<D: Domain>(&mut self, out: &mut Material, parts: WithBits<D::Plain>, mut all: Vec<EdaBit<D>>) {
+        for EdaBit { bits, .. } in &mut all {
+            bits.resize(bits.len().next_multiple_of(parts.bits.width.into()), Bit::default());
+        }
+        out.set(&parts.bits.values, &all.iter().flat_map(|edabit| pack(&edabit.bits)).collect::<Vec<_>>());
+        out.set(&parts.bits.macs, &all.iter().flat_map(|edabit| bit_macs(&edabit.bits)).collect::<Vec<_>>());
+        self.set_part(out, &parts.value, &all.iter().map(|edabit| edabit.value).collect::<Vec<_>>());
     }
+}
+
+fn unzip<T: Copy>(triples: &[[T; 3]]) -> [Vec<T>; 3] {
+    std::array::from_fn(|part| triples.iter().map(|triple| triple[part]).collect())
 }
 
 fn bit_macs(bits: &[Bit]) -> Vec<u64> {

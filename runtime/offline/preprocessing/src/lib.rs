@@ -7,6 +7,8 @@
 #![forbid(unsafe_code)]
 
 pub mod dealer;
+pub mod kinds;
+mod layout;
 mod mask;
 mod material;
 mod request;
@@ -15,9 +17,11 @@ mod secrets;
 pub mod stored;
 mod supply;
 
+pub use kinds::{Kind, Stock};
+pub use layout::{BitPart, Column, Layout, Origin, Part};
 pub use mask::{Mask, MaskKind, MaskView};
 pub use material::{Lot, Material};
-pub use request::{Part, Request, Stock};
+pub use request::Request;
 pub use sample::Sample;
 pub use secrets::{Keys, Secrets};
 pub use supply::{Supply, Tally};
@@ -37,8 +41,10 @@ pub trait Source: Send {
         Ok(mask)
     }
 
-    /// Announces a request, so that the answer can be ready when it is taken.
-    fn order(&mut self, request: Request) -> Result<Ticket, Error>;
+    /// Announces a request, so that the answer can be ready when it is taken: another process or thread may start on it.
+    fn order(&mut self, request: Request) -> Result<Ticket, Error> {
+        Ok(Ticket { request, number: 0 })
+    }
 
     /// This party's part of the answer. Taking tickets in the order of issue holds the least memory.
     ///
@@ -60,7 +66,11 @@ pub trait Source: Send {
 }
 
 /// The right to take one answer, once.
-pub struct Ticket(pub u64);
+pub struct Ticket {
+    pub request: Request,
+    /// Where a source that works ahead finds the answer.
+    pub number: u64,
+}
 
 /// Why preprocessing could not be had or made.
 #[derive(Debug, thiserror::Error)]

@@ -42,6 +42,10 @@ pub struct MaskView {
 }
 
 impl MaskKind {
+    pub fn is_field(self) -> bool {
+        matches!(self, Self::Field { .. })
+    }
+
     /// Whether this party's share can be other than zero.
     pub fn is_held_by(self, party: usize) -> bool {
         match self {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use mpcc_abi::Status;
 
-use crate::{Error, Lot, Mask, MaskKind, Material, Part, Request, Secrets, Source, Stock, Ticket};
+use crate::{Error, Kind, Lot, Mask, MaskKind, Material, Request, Secrets, Source, Stock, Ticket};
 
 /// The first order of a stock is about this many bytes, and later ones grow to the second size, which fits a cache.
 const ORDER_BYTES: (usize, usize) = (4 << 10, 256 << 10);
@@ -25,15 +25,14 @@ pub struct Supply {
 /// How much material has been handed out.
 #[derive(Clone, Default)]
 pub struct Tally {
-    pub stock: BTreeMap<Stock, u64>,
-    pub mask_macs: u64,
-    pub mask_products: u64,
+    /// By the names that users are told.
+    pub amounts: BTreeMap<&'static str, u64>,
     /// What a dealer sends for all of that.
     pub dealer_bytes: u64,
 }
 
+#[derive(Default)]
 struct Shelf {
-    dependent_bytes: usize,
     /// The answer in use, and how many of its items are spent.
     open: Option<(Arc<Material>, usize)>,
     ordered: VecDeque<Ticket>,
@@ -49,25 +48,24 @@ impl Supply {
         self.source.secrets()
     }
 
-    /// The next `count` items of a stock.
-    pub fn stock(&mut self, stock: Stock, mut count: usize) -> Result<Lot, Error> {
-        *self.tally.stock.entry(stock).or_default() += count as u64;
-        let shelf = self.shelves.entry(stock).or_insert_with(|| Shelf::new(stock));
-        self.tally.dealer_bytes += (count * shelf.dependent_bytes) as u64;
-        let mut pieces = Vec::with_capacity(1);
+    /// The next `count` items of a kind.
+    pub fn stock<K: Kind>(&mut self, kind: K, mut count: usize) -> Result<K::Parts, Error> {
+        let stock = kind.into();
+        self.tally.add(&Request::Stock { stock, count });
+        let (shelf, mut pieces) = (self.shelves.entry(stock).or_default(), Vec::with_capacity(1));
         while count > 0 {
             let (material, spent) = match shelf.open.take() {
                 Some(open) => open,
                 None => (Arc::new(shelf.restock(stock, count, self.source.as_mut(), &mut self.waited)?), 0),
             };
-            let end = material.count().min(spent + count);
-            if end < material.count() {
+            let end = material.count.min(spent + count);
+            if end < material.count {
                 shelf.open = Some((material.clone(), end));
             }
             count -= end - spent;
             pieces.push((material, spent..end));
         }
-        Ok(Lot { pieces })
+        Ok(kind.lay_out(&mut Lot(pieces.into()).layout()))
     }
 
     /// A mask that has never been used.
@@ -84,20 +82,12 @@ impl Supply {
 
     /// Orders material for a particular operation.
     pub fn order(&mut self, request: Request) -> Result<Ticket, Error> {
-        let total = match request {
-            Request::Stock { stock, .. } => self.tally.stock.entry(stock).or_default(),
-            Request::Macs { .. } => &mut self.tally.mask_macs,
-            Request::Product { .. } => &mut self.tally.mask_products,
-        };
-        *total += request.count() as u64;
-        self.tally.dealer_bytes += (request.count() * Part::dependent_bytes(&request.parts())) as u64;
+        self.tally.add(&request);
         self.source.order(request)
     }
 
     pub fn take(&mut self, ticket: Ticket) -> Result<Lot, Error> {
-        let material = timed(&mut self.waited, || self.source.take(ticket))?;
-        let items = 0..material.count();
-        Ok(Lot { pieces: vec![(Arc::new(material), items)] })
+        timed(&mut self.waited, || self.source.take(ticket)).map(Lot::from)
     }
 
     /// The time spent waiting for the source.
@@ -119,16 +109,15 @@ impl Supply {
     }
 }
 
-impl Shelf {
-    fn new(stock: Stock) -> Self {
-        Self {
-            dependent_bytes: Part::dependent_bytes(&stock.parts()),
-            open: None,
-            ordered: VecDeque::new(),
-            next_order: 0,
-        }
+impl Tally {
+    fn add(&mut self, request: &Request) {
+        let about = request.about();
+        *self.amounts.entry(about.name).or_default() += about.units * request.count() as u64;
+        self.dealer_bytes += (request.count() * request.dealt_bytes()) as u64;
     }
+}
 
+impl Shelf {
     fn restock(
         &mut self,
         stock: Stock,
@@ -136,7 +125,7 @@ impl Shelf {
         source: &mut dyn Source,
         waited: &mut Duration,
     ) -> Result<Material, Error> {
-        let item = self.dependent_bytes;
+        let item = Request::Stock { stock, count: 1 }.dealt_bytes().max(1);
         loop {
             if self.ordered.len() > ORDERS_AHEAD
                 && let Some(oldest) = self.ordered.pop_front()

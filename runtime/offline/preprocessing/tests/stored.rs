@@ -8,6 +8,7 @@ use std::thread;
 
 use mpcc_algebra::shares::{Dimensions, Ring, View};
 use mpcc_preprocessing::dealer::{self, DealerSource};
+use mpcc_preprocessing::kinds::{EdaBit, RingTriple};
 use mpcc_preprocessing::stored::{Flaw, Maker, Plan, Purpose, Recorder, Unspent, Writer};
 use mpcc_preprocessing::{Error, Lot, Mask, MaskKind, MaskView, Request, Stock, Supply};
 use rand::rngs::StdRng;
@@ -87,7 +88,8 @@ fn mask(supplies: &mut [Supply; 2], kind: MaskKind, len: usize) -> (Mask, Vec<Ri
     let values = sum([0, 1].map(shares));
     let of = MaskView { mask, view: View::new(len - 1, [(len / 2, -2)]) };
     let request = Request::Macs { of, positions: 0..len / 2 };
-    let macs = sum(supplies.each_mut().map(|supply| answer(supply, request.clone()).unwrap().macs(0)));
+    let macs =
+        sum(supplies.each_mut().map(|supply| answer(supply, request.clone()).unwrap().layout().mask_macs().read()));
     assert!(values.iter().rev().step_by(2).map(|value| value * key(supplies)).eq(macs));
     (mask, values)
 }
@@ -105,15 +107,16 @@ fn a_run_gets_every_item_once_in_whatever_order_it_asks() {
     let mut supplies = spend(&folder);
     let mut seen = std::collections::HashSet::new();
     for count in [1, 10_999, 1000] {
-        let lots = supplies.each_mut().map(|supply| supply.stock(Stock::RingTriple, count).unwrap());
-        let [a, b, c] = [0, 1, 2].map(|part| sum(lots.each_ref().map(|lot| lot.values(part))));
-        assert!(a.iter().zip(b).map(|(a, b)| a * b).eq(c.iter().copied()));
-        assert!(c.iter().map(|c| c * key(&supplies)).eq(sum(lots.each_ref().map(|lot| lot.macs(2)))));
-        seen.extend(a);
+        let lots = supplies.each_mut().map(|supply| supply.stock(RingTriple, count).unwrap());
+        let [first, second] = lots.map(|lot| [lot.a.values, lot.b.values, lot.c.values, lot.c.macs]);
+        let [a, b, c, macs] = std::array::from_fn(|column| sum([first[column].read(), second[column].read()]));
+        assert!(a.iter().zip(&b).map(|(a, b)| a * b).eq(c.iter().copied()));
+        assert!(c.iter().map(|c| c * key(&supplies)).eq(macs));
+        seen.extend(a.into_iter().chain(b));
     }
-    assert_eq!(seen.len(), 12_000);
-    assert_lacks(supplies[0].stock(Stock::RingTriple, 1), "needs more ring triples");
-    assert_lacks(supplies[0].stock(Stock::EdaBit(9), 1), "needs more edaBits of 9 bits");
+    assert_eq!(seen.len(), 2 * 12_000);
+    assert_lacks(supplies[0].stock(RingTriple, 1), "needs more ring triples");
+    assert_lacks(supplies[0].stock(EdaBit(9), 1), "needs more edaBits of 9 bits");
 
     let masks = [(MaskKind::Shared, 10), (OWNED, 26), (OWNED, 10), (OWNED, 10), (OWNED, 4)];
     let masks = masks.map(|(kind, len)| mask(&mut supplies, kind, len));
@@ -121,7 +124,8 @@ fn a_run_gets_every_item_once_in_whatever_order_it_asks() {
     assert_lacks(supplies[0].mask(OWNED, 1), "needs more masks");
 
     let [(right, y), _, (pooled, _), (left, x), _] = masks;
-    let product = sum(supplies.each_mut().map(|supply| answer(supply, dot_product(left, right)).unwrap().values(0)));
+    let lots = supplies.each_mut().map(|supply| answer(supply, dot_product(left, right)).unwrap());
+    let product = sum(lots.map(|lot| lot.layout().product().values.read()));
     assert_eq!(product[0].0 as u64, x.iter().zip(y).map(|(x, y)| x * y).sum::<Ring>().0 as u64);
     assert_lacks(answer(&mut supplies[0], dot_product(pooled, right)), "product that the plan lacks");
 }
@@ -129,8 +133,8 @@ fn a_run_gets_every_item_once_in_whatever_order_it_asks() {
 #[test]
 fn a_margin_adds_to_what_is_counted() {
     let [mut supply, _] = spend(&preprocess(10, 25));
-    assert!(supply.stock(Stock::RingTriple, 13).is_ok() && supply.mask(OWNED, 50).is_ok());
-    assert!(supply.stock(Stock::RingTriple, 1).is_err() && supply.mask(OWNED, 1).is_err());
+    assert!(supply.stock(RingTriple, 13).is_ok() && supply.mask(OWNED, 50).is_ok());
+    assert!(supply.stock(RingTriple, 1).is_err() && supply.mask(OWNED, 1).is_err());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use mpcc_algebra::curve::{Fr, Scalar};
 use mpcc_algebra::shares::{Shares, View};
-use mpcc_preprocessing::Stock;
+use mpcc_preprocessing::kinds::FieldRandom;
 use mpcc_protocol::{Domain, Result, Session, Space, Vector, Vectors, in_space};
 
 use crate::node::Data;
@@ -63,7 +63,7 @@ impl CurveLocal {
                 operands.iter().for_each(|part| all.append(part.vectors(), part.len()));
                 all
             }
-            Self::Random => session.random(Stock::FieldRandom, len)?.borrow().map(V::embed),
+            Self::Random => session.random(FieldRandom, len)?.borrow().map(V::embed),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use mpcc_algebra::shares::{Dimensions, Rewiring, View};
 use mpcc_circuits::Signature;
-use mpcc_preprocessing::Stock;
+use mpcc_preprocessing::kinds::Blind;
 use mpcc_protocol::joint::JointOp;
 use mpcc_protocol::{Side, Space};
 use smallvec::SmallVec;
@@ -32,7 +32,7 @@ pub enum LocalOp {
     /// The sum of each row, for as many rows as the result has.
     Sum,
     PublicProduct(Box<PublicProduct>),
-    Random(Stock),
+    Random(Blind),
     /// A circuit without ANDs of secret bits.
     Evaluate(Signature),
     Curve {

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::future::poll_fn;
 use std::pin::pin;
 
-use mpcc_preprocessing::Stock;
 use mpcc_protocol::Session;
 
 use crate::op::Pending;
@@ -26,9 +25,8 @@ pub struct Cost {
     pub rounds: u64,
     /// Summed over all parties.
     pub bytes: f64,
-    pub stock: BTreeMap<Stock, f64>,
-    pub mask_macs: f64,
-    pub mask_products: f64,
+    /// Preprocessing, by the names that users are told.
+    pub material: BTreeMap<&'static str, f64>,
     /// What a dealer sends for the preprocessing.
     pub dealer_bytes: f64,
 }
@@ -55,7 +53,7 @@ impl Meter<'_> {
     pub fn charge(self, sites: impl IntoIterator<Item = (u32, usize)>) {
         let Some(Profile { costs }) = self.profile else { return };
         let usage = self.session.take_usage();
-        if usage.bytes == 0 && usage.preprocessing.dealer_bytes == 0 {
+        if usage.bytes == 0 && usage.preprocessing.amounts.is_empty() {
             return;
         }
         let mut weights = BTreeMap::<u32, f64>::new();
@@ -64,11 +62,9 @@ impl Meter<'_> {
         for (site, weight) in weights {
             let (cost, part) = (costs.entry(site).or_default(), |amount: u64| amount as f64 * weight / total);
             cost.bytes += part(usage.bytes);
-            cost.mask_macs += part(usage.preprocessing.mask_macs);
-            cost.mask_products += part(usage.preprocessing.mask_products);
             cost.dealer_bytes += part(usage.preprocessing.dealer_bytes);
-            for (&stock, &count) in &usage.preprocessing.stock {
-                *cost.stock.entry(stock).or_default() += part(count);
+            for (name, &amount) in &usage.preprocessing.amounts {
+                *cost.material.entry(name).or_default() += part(amount);
             }
         }
     }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use mpcc_algebra::shares::{Additive, Shares, SharesRef, blocks};
-use mpcc_preprocessing::{Lot, Sample, Stock};
+use mpcc_preprocessing::kinds::triple::Triple;
+use mpcc_preprocessing::{Kind, Part, Sample};
 
 use crate::domain::opening;
 use crate::joint::{Joint, Operands, Outcome};
@@ -50,12 +51,13 @@ impl Session {
         let (local, mut product) = (&self.local, Shares::zeros(x.len()));
         self.open(
             domain,
-            split(&mut product, BLOCK).map(|out| Ok((self.stock(D::TRIPLE, out.range.len())?, out))),
-            |(triples, mut out): (Lot, Out<_>)| {
-                out.set(triples.shares(2).borrow());
-                let masked =
-                    |operand: SharesRef<_>, part| subtract_from(operand.slice(out.range.clone()), triples.shares(part));
-                let openings = [opening(domain, masked(x, 0)), opening(domain, masked(y, 1))];
+            split(&mut product, BLOCK).map(|out| Ok((self.stock(D::triples(), out.range.len())?, out))),
+            |(triples, mut out): (Triple<_>, Out<_>)| {
+                out.set(triples.c.shares().borrow());
+                let masked = |operand: SharesRef<_>, mask: Part<_>| {
+                    subtract_from(operand.slice(out.range.clone()), mask.shares())
+                };
+                let openings = [opening(domain, masked(x, triples.a)), opening(domain, masked(y, triples.b))];
                 (out, openings)
             },
             |out, [d, e]| {
@@ -72,10 +74,10 @@ impl Session {
     }
 
     /// Shares straight from a stock of uniform values, which no party knows.
-    pub fn random<T: Additive + Sample>(&self, stock: Stock, len: usize) -> Result<Shares<T>> {
+    pub fn random<T: Additive + Sample>(&self, kind: impl Kind<Parts = Part<T>>, len: usize) -> Result<Shares<T>> {
         let mut random = Shares::zeros(len);
-        let lots = split(&mut random, BLOCK).map(|out| Ok((self.stock(stock, out.range.len())?, out)));
-        self.tiles.stream(BLOCK, lots, |(lot, mut out)| out.set(lot.shares(0).borrow()), |()| Ok(()))?;
+        let lots = split(&mut random, BLOCK).map(|out| Ok((self.stock(kind, out.range.len())?, out)));
+        self.tiles.stream(BLOCK, lots, |(lot, mut out)| out.set(lot.shares().borrow()), |()| Ok(()))?;
         Ok(random)
     }
 }

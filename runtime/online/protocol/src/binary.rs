@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mpcc_algebra::shares::{Bits, blocks};
 use mpcc_circuits::{Circuit, Signature};
-use mpcc_preprocessing::{Lot, Stock};
+use mpcc_preprocessing::kinds::BitTriples;
 
 use crate::check::Residue;
 use crate::joint::{Joint, Operands, Outcome};
@@ -103,10 +103,10 @@ impl Session {
         let (local, layer, mut next) = (&self.local, &circuit.layers[number], Vec::new());
         let supplied = sent.into_iter().map(|(state, openings)| {
             let count = Wires::triples(lanes(&state), &layer.ands);
-            let triples = (number < circuit.depth()).then(|| self.stock(Stock::BitTriples, count)).transpose()?;
+            let triples = (number < circuit.depth()).then(|| self.stock(BitTriples, count)).transpose()?;
             Ok(((state, triples), openings))
         });
-        let advance = |(state, triples): (S, Option<Lot>), opened| {
+        let advance = |(state, triples): (S, Option<_>), opened| {
             let mut wires = wires(state, opened);
             wires.run_local(&layer.local, local);
             match triples.map(|triples| wires.start_ands(&layer.ands, &triples, local)) {

@@ -5,7 +5,9 @@ use std::ops::Range;
 use mpcc_algebra::curve::Fr;
 use mpcc_algebra::shares::{Bits, Ring, Shares, SharesRef, blocks, concatenate};
 use mpcc_circuits::{Circuit, Function, Signature};
-use mpcc_preprocessing::{Lot, Stock};
+use mpcc_preprocessing::BitPart;
+use mpcc_preprocessing::kinds::EdaBit;
+use mpcc_preprocessing::kinds::edabit::WithBits;
 
 use crate::arithmetic::{Out, split};
 use crate::binary::{LANES, Packed};
@@ -26,14 +28,7 @@ impl Session {
     ) -> Result<Bits> {
         let sent = self.send_masked(domain, x)?;
         exchange().await;
-        self.run_after(
-            circuit,
-            domain,
-            sent,
-            |block| block.1,
-            |block, [opened]| load(circuit, domain, &opened, &block.0),
-        )
-        .await
+        self.run_after(circuit, domain, sent, |block| block.1, |block, [opened]| load(circuit, &opened, &block.0)).await
     }
 
     /// Shares of exactly the number in the low bits of `x`, which hold at any width. `borrow` is the circuit for
@@ -42,10 +37,10 @@ impl Session {
         let (local, sent, mut loaded, mut differences) =
             (&self.local, self.send_masked(domain, x)?, Vec::new(), Vec::new());
         exchange().await;
-        let unmask = |(edabits, _): (Lot, usize), [opened]: [Vec<u64>; 1]| {
-            let mut difference = edabits.shares::<Ring>(1).borrow().map(|shares| shares.iter().map(|&r| -r).collect());
+        let unmask = |(edabits, _): (WithBits<Ring>, usize), [opened]: [Vec<u64>; 1]| {
+            let mut difference = edabits.value.shares().borrow().map(|shares| shares.iter().map(|&r| -r).collect());
             Integers::add_public(local, &mut difference.values, &mut difference.macs, &opened);
-            (load(borrow, domain, &opened, &edabits), difference)
+            (load(borrow, &opened, &edabits), difference)
         };
         self.receive_all(domain, sent.into_iter().map(Ok), unmask, |(wires, difference)| {
             loaded.push(wires);
@@ -61,14 +56,14 @@ impl Session {
     }
 
     /// Sends x + r, and gives each block's edaBits and length.
-    fn send_masked(&self, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Sent<(Lot, usize), Ring, 1>> {
+    fn send_masked(&self, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Sent<(WithBits<Ring>, usize), Ring, 1>> {
         let supply = |range: Range<usize>| {
-            let edabits = self.stock(Stock::EdaBit(domain.width), range.len())?;
+            let edabits = self.stock(EdaBit(domain.width), range.len())?;
             Ok((edabits, self.stock(domain.blind_stock(), range.len())?, range))
         };
-        self.send_all(blocks(x.len(), LANES).map(supply), |(edabits, blinds, range): (Lot, Lot, Range<usize>)| {
+        self.send_all(blocks(x.len(), LANES).map(supply), |(edabits, blinds, range)| {
             let mut masked = Integers::blinds(&blinds);
-            masked.add_at(0, edabits.shares(1).borrow());
+            masked.add_at(0, edabits.value.shares().borrow());
             masked.add_at(0, x.slice(range.clone()));
             ((edabits, range.len()), [opening(domain, masked)])
         })
@@ -81,10 +76,10 @@ impl Session {
         let (local, width) = (&self.local, usize::from(bits.width));
         let mut composed = Shares::zeros(bits.len());
         let supplied =
-            split(&mut composed, BLOCK / width).map(|out| Ok((self.stock(D::DABIT, out.range.len() * width)?, out)));
-        let mask = |(dabits, out): (Lot, _)| {
-            let opening = mask_bits(bits, &out, &dabits, local);
-            ((dabits.shares::<D::Share>(1), out), [opening])
+            split(&mut composed, BLOCK / width).map(|out| Ok((self.stock(D::dabits(), out.range.len() * width)?, out)));
+        let mask = |(dabits, out): (WithBits<D::Share>, _)| {
+            let opening = mask_bits(bits, &out, &dabits.bits, local);
+            ((dabits.value.shares(), out), [opening])
         };
         self.open(Packed, supplied, mask, |(masks, out): (Shares<D::Share>, Out<_>), [opened]| {
             let bit = |at: usize| opened[at / 64] >> (at % 64) & 1;
@@ -106,8 +101,8 @@ impl Session {
 }
 
 /// Every bit of a block's words, XORed with a daBit.
-fn mask_bits<T>(bits: &Bits, block: &Out<T>, dabits: &Lot, local: &Local) -> Opening<u64> {
-    let (Bits { mut values, mut macs, .. }, width) = (dabits.bits(0, 1), usize::from(bits.width));
+fn mask_bits<T>(bits: &Bits, block: &Out<T>, dabits: &BitPart, local: &Local) -> Opening<u64> {
+    let (Bits { mut values, mut macs, .. }, width) = (dabits.shares(), usize::from(bits.width));
     for (index, (values, macs)) in block.range.clone().zip(values.chunks_mut(width).zip(macs.chunks_mut(width))) {
         values.iter_mut().enumerate().for_each(|(bit, value)| *value ^= bits.values[index] >> bit);
         macs.iter_mut().zip(bits.macs_of(index)).for_each(|(mac, own)| *mac ^= own);
@@ -119,8 +114,8 @@ fn mask_bits<T>(bits: &Bits, block: &Out<T>, dabits: &Lot, local: &Local) -> Ope
     Opening { message, macs: word_macs }
 }
 
-fn load(circuit: &Circuit, domain: Integers, opened: &[u64], edabits: &Lot) -> Wires {
-    let operands = [BitOperand::Public(opened), BitOperand::Secret(&edabits.bits(0, domain.width))];
+fn load(circuit: &Circuit, opened: &[u64], edabits: &WithBits<Ring>) -> Wires {
+    let operands = [BitOperand::Public(opened), BitOperand::Secret(&edabits.bits.shares())];
     Wires::load(circuit, &operands, 0..opened.len())
 }
 

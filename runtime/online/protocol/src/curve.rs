@@ -6,7 +6,9 @@ use ark_ff::PrimeField;
 use mpcc_algebra::curve::{Fr, Scalar};
 use mpcc_algebra::shares::{Bits, Shares, SharesRef, blocks, zip_broadcast};
 use mpcc_circuits::{Circuit, Function, Signature};
-use mpcc_preprocessing::{Lot, MaskKind, Stock};
+use mpcc_preprocessing::kinds::edabit::WithBits;
+use mpcc_preprocessing::kinds::{FieldEdaBit, FieldRandom, FieldTriple};
+use mpcc_preprocessing::{Lot, MaskKind, Part};
 
 use crate::arithmetic::{Out, split, subtract_from};
 use crate::binary::LANES;
@@ -55,7 +57,7 @@ impl Session {
         let lots = self.take_all(self.order_macs(&mask, blocks(len, PIECE))?);
         let pieces = lots.zip(split(&mut shares, PIECE)).map(|(lot, out)| Ok((lot?.1, out)));
         let expand = |(macs, out): (Lot, Out<V>)| {
-            out.macs.copy_from_slice(&V::embed(&macs.macs(0)));
+            out.macs.copy_from_slice(&V::embed(&macs.layout().mask_macs().read()));
             if held {
                 out.values.copy_from_slice(&V::embed(&mask.read(&local.secrets, out.range)));
             }
@@ -72,12 +74,13 @@ impl Session {
         points: SharesRef<'_, V>,
         scalars: SharesRef<'_, Fr>,
     ) -> Result<Shares<V>> {
-        let triples = self.stock(Stock::FieldTriple, points.len())?;
-        let (a, in_group) = (triples.shares::<Fr>(0), |part| triples.shares(part).borrow().map(V::embed));
-        let (masked_scalars, masked_points) = (subtract_from(scalars, a.clone()), subtract_from(points, in_group(1)));
+        let triples = self.stock(FieldTriple, points.len())?;
+        let (a, in_group) = (triples.a.shares(), |part: Part<Fr>| part.shares().borrow().map(V::embed));
+        let (masked_scalars, masked_points) =
+            (subtract_from(scalars, a.clone()), subtract_from(points, in_group(triples.b)));
         let (d, e) = together(self.open_all(masked_scalars.borrow()), self.open_all(masked_points.borrow())).await?;
         let (d, e): (Vec<Fr>, Vec<V::Plain>) = (d.into_iter().map(Fr::from).collect(), e);
-        let mut product = in_group(2);
+        let mut product = in_group(triples.c);
         product.add_at(0, points.map(|shares| V::scale(&V::flatten(shares), &d)).borrow());
         product.add_at(0, a.borrow().map(|shares| V::scale(&e, shares)).borrow());
         Ok(product)
@@ -88,7 +91,7 @@ impl Session {
     /// For a random r, xr is opened, and 1/x = r / xr. That product is uniform only if x is not zero, which a cheater
     /// could arrange by tampering with an earlier opening; so everything is checked first.
     async fn invert(&self, x: SharesRef<'_, Fr>) -> Result<Shares<Fr>> {
-        let (domain, random) = (Vectors::<Fr>::default(), self.random::<Fr>(Stock::FieldRandom, x.len())?);
+        let (domain, random) = (Vectors::<Fr>::default(), self.random::<Fr>(FieldRandom, x.len())?);
         let product = self.then_check(self.multiply(domain, x, random.borrow())).await?;
         let mut inverses: Vec<Fr> = self.open_all(product.borrow()).await?.into_iter().map(Fr::from).collect();
         ark_ff::batch_inversion(&mut inverses);
@@ -101,14 +104,18 @@ impl Session {
     /// c = x + r is opened for an r whose bits are shared too, and x is zero if c and r agree in every limb.
     async fn zero_limbs(&self, equal: &Circuit, x: SharesRef<'_, Fr>) -> Result<Bits> {
         let domain = Vectors::<Fr>::default();
-        let supply = |range: Range<usize>| Ok((self.stock(Stock::FieldEdaBit, range.len())?, range));
-        let mask = |(edabits, range): (Lot, _)| {
-            let masked = x.slice(range).zip(edabits.shares(1).borrow(), |x, r| x + r);
+        let supply = |range: Range<usize>| Ok((self.stock(FieldEdaBit, range.len())?, range));
+        let mask = |(edabits, range): (WithBits<Fr>, _)| {
+            let masked = x.slice(range).zip(edabits.value.shares().borrow(), |x, r| x + r);
             (edabits, [opening(domain, masked)])
         };
-        let load = |edabits: Lot, [opened]: [Vec<Scalar>; 1]| {
+        let load = |edabits: WithBits<Fr>, [opened]: [Vec<Scalar>; 1]| {
             let limbs: Vec<u64> = opened.into_iter().flat_map(|sum| Fr::from(sum).into_bigint().0).collect();
-            Wires::load(equal, &[BitOperand::Public(&limbs), BitOperand::Secret(&edabits.bits(0, 64))], 0..limbs.len())
+            Wires::load(
+                equal,
+                &[BitOperand::Public(&limbs), BitOperand::Secret(&edabits.bits.shares())],
+                0..limbs.len(),
+            )
         };
         let loaded = self.open(domain, blocks(x.len(), LANES / LIMBS).map(supply), mask, load).await?;
         let Bits { values, macs, .. } = self.run_layers(equal, loaded).await?;

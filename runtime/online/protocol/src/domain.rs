@@ -3,7 +3,10 @@
 use std::num::Wrapping;
 
 use mpcc_algebra::shares::{Additive, Ring, Shares, low_bits};
-use mpcc_preprocessing::{Lot, Sample, Stock};
+use mpcc_preprocessing::kinds::edabit::WithBits;
+use mpcc_preprocessing::kinds::triple::Triple;
+use mpcc_preprocessing::kinds::{Blind, EdaBit, RingTriple};
+use mpcc_preprocessing::{Kind, Part, Sample};
 
 use crate::check::Residue;
 use crate::opening::{BLOCK, Opening, Opens};
@@ -12,6 +15,7 @@ use crate::{Local, Result};
 /// A group of values that are shared by addition under one MAC key.
 pub trait Domain: Opens<Mac = Self::Share> {
     type Share: Additive;
+    type Blind: Sample;
 
     /// The elements in a block of an opening.
     const BLOCK: usize;
@@ -23,16 +27,17 @@ pub trait Domain: Opens<Mac = Self::Share> {
     fn encode(self, shares: &[Self::Share]) -> Vec<u8>;
 
     /// The stock behind [`Self::blinds`].
-    fn blind_stock(self) -> Stock;
+    fn blind_stock(self) -> impl Kind<Parts = Part<Self::Blind>>;
 
     /// Shares that change no value when added, but hide everything else about the shares that they are added to.
-    fn blinds(lot: &Lot) -> Shares<Self::Share>;
+    fn blinds(lot: &Part<Self::Blind>) -> Shares<Self::Share>;
 }
 
 /// A domain with a product.
 pub trait Arithmetic: Domain<Share: Sample> {
-    const TRIPLE: Stock;
-    const DABIT: Stock;
+    fn triples() -> impl Kind<Parts = Triple<Self::Share>>;
+
+    fn dabits() -> impl Kind<Parts = WithBits<Self::Share>>;
 
     fn from_word(word: u64) -> Self::Clear;
 
@@ -90,6 +95,7 @@ impl Opens for Integers {
 
 impl Domain for Integers {
     type Share = Ring;
+    type Blind = Ring;
     const BLOCK: usize = BLOCK;
 
     fn add_public(local: &Local, values: &mut [Ring], macs: &mut [Ring], terms: &[u64]) {
@@ -115,18 +121,23 @@ impl Domain for Integers {
         message
     }
 
-    fn blind_stock(self) -> Stock {
-        Stock::Blind(self.width)
+    fn blind_stock(self) -> impl Kind<Parts = Part<Ring>> {
+        Blind(self.width)
     }
 
-    fn blinds(lot: &Lot) -> Shares<Ring> {
-        lot.shares(0)
+    fn blinds(lot: &Part<Ring>) -> Shares<Ring> {
+        lot.shares()
     }
 }
 
 impl Arithmetic for Integers {
-    const TRIPLE: Stock = Stock::RingTriple;
-    const DABIT: Stock = Stock::EdaBit(1);
+    fn triples() -> impl Kind<Parts = Triple<Ring>> {
+        RingTriple
+    }
+
+    fn dabits() -> impl Kind<Parts = WithBits<Ring>> {
+        EdaBit(1)
+    }
 
     fn from_word(word: u64) -> u64 {
         word

@@ -48,7 +48,7 @@ impl MaskedView<'_> {
 fn mask_shares(mask: &MaskView, positions: Range<usize>, macs: &Lot, local: &Local) -> Shares<Ring> {
     let held = mask.mask.kind.is_held_by(local.party);
     let values = if held { mask.ring(&local.secrets, positions) } else { vec![Ring::default(); positions.len()] };
-    Shares { values, macs: macs.macs(0) }
+    Shares { values, macs: macs.layout().mask_macs().read() }
 }
 
 impl Session {

@@ -67,7 +67,7 @@ impl Session {
                     self.add_term(&mut product, stream, side, public, dimensions)
                 })?;
             }
-            product.add_at(0, self.supply.borrow_mut().take(ticket)?.shares(0).borrow());
+            product.add_at(0, self.supply.borrow_mut().take(ticket)?.layout().product().shares().borrow());
             Ok(product)
         })
     }
@@ -128,7 +128,10 @@ impl Session {
                 }
                 Piece::Masks(of, macs) => {
                     let held = of.masked.mask.kind.is_held_by(local.party);
-                    (held.then(|| of.mask().ring(&local.secrets, range.clone()).into()), macs.macs(0).into())
+                    (
+                        held.then(|| of.mask().ring(&local.secrets, range.clone()).into()),
+                        macs.layout().mask_macs().read().into(),
+                    )
                 }
             };
             let (start, macs) = times(&macs, &range);

@@ -4,7 +4,6 @@
 
 use mpcc_algebra::shares::{Ring, SharesRef, blocks, low_bits};
 use mpcc_net::{Committed, equality};
-use mpcc_preprocessing::Lot;
 
 use crate::check::SINGLY_BYTES;
 use crate::domain::opening;
@@ -95,7 +94,7 @@ impl Settled<'_> {
         session.run_alone(async {
             let lots = blocks(shares.len(), D::BLOCK)
                 .map(|range| Ok((session.stock(domain.blind_stock(), range.len())?, range)));
-            let blind = |(lot, range): (Lot, _)| {
+            let blind = |(lot, range)| {
                 let mut blinded = D::blinds(&lot);
                 blinded.add_at(0, shares.slice(range));
                 ((), [opening(domain, blinded)])

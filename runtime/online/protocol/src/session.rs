@@ -9,7 +9,7 @@ use mpcc_abi::Status;
 use mpcc_algebra::shares::{Bits, Shares};
 use mpcc_circuits::{Circuit, Signature};
 use mpcc_compute::{Accelerator, Compute};
-use mpcc_preprocessing::{Lot, Secrets, Stock, Supply, Tally};
+use mpcc_preprocessing::{Kind, Secrets, Supply, Tally};
 use rustc_hash::FxHashMap;
 
 use crate::check::{UNCHECKED_BYTES, Unchecked};
@@ -111,8 +111,8 @@ impl Session {
         self.channel.borrow().seat(party)
     }
 
-    pub(crate) fn stock(&self, stock: Stock, count: usize) -> Result<Lot> {
-        Ok(self.supply.borrow_mut().stock(stock, count)?)
+    pub(crate) fn stock<K: Kind>(&self, kind: K, count: usize) -> Result<K::Parts> {
+        Ok(self.supply.borrow_mut().stock(kind, count)?)
     }
 }
 

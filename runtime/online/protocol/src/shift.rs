@@ -11,7 +11,8 @@ use std::ops::Range;
 
 use mpcc_algebra::shares::{Ring, Shares, SharesRef, blocks, low_bits};
 use mpcc_circuits::Circuit;
-use mpcc_preprocessing::{Lot, Stock};
+use mpcc_preprocessing::kinds::EdaBit;
+use mpcc_preprocessing::kinds::edabit::WithBits;
 
 use crate::binary::LANES;
 use crate::convert::borrow;
@@ -25,7 +26,7 @@ const WORDS: Integers = Integers { width: 64 };
 const OFFSET: u64 = 1 << 62;
 
 /// r₀, r₁ and r₂.
-type Mask = [Lot; 3];
+type Mask = [WithBits<Ring>; 3];
 
 impl Session {
     /// ⌊x / 2^`by`⌋ for signed 64-bit integers, where `by` is 1 to 62. `borrow` is the circuit for c < r on `by` bits,
@@ -33,14 +34,14 @@ impl Session {
     async fn shift_right(&self, by: u8, borrow: Option<&Circuit>, x: SharesRef<'_, Ring>) -> Result<Shares<Ring>> {
         let local = &self.local;
         let supply = |range: Range<usize>| {
-            let [low, high, top] = [by, 63 - by, 1].map(|bits| self.stock(Stock::EdaBit(bits), range.len()));
+            let [low, high, top] = [by, 63 - by, 1].map(|bits| self.stock(EdaBit(bits), range.len()));
             Ok(([low?, high?, top?], self.stock(WORDS.blind_stock(), range.len())?, range))
         };
-        let sent = self.send_all(blocks(x.len(), LANES).map(supply), |(mask, blinds, range): (Mask, Lot, _)| {
+        let sent = self.send_all(blocks(x.len(), LANES).map(supply), |(mask, blinds, range): (Mask, _, _)| {
             let mut masked = Integers::blinds(&blinds);
             masked.add_at(0, x.slice(range));
             for (part, place) in mask.iter().zip([0, usize::from(by), 63]) {
-                let placed = part.shares::<Ring>(1).borrow().map(|all| all.iter().map(|&it| it << place).collect());
+                let placed = part.value.shares().borrow().map(|all| all.iter().map(|&it| it << place).collect());
                 masked.add_at(0, placed.borrow());
             }
             Integers::add_public(local, &mut masked.values, &mut masked.macs, &[OFFSET]);
@@ -52,7 +53,7 @@ impl Session {
         let unmask = |mask: Mask, [opened]: [Vec<u64>; 1]| {
             let wires = borrow.map(|circuit| {
                 let low: Vec<u64> = opened.iter().map(|word| word & low_bits(by)).collect();
-                let operands = [BitOperand::Public(&low), BitOperand::Secret(&mask[0].bits(0, by))];
+                let operands = [BitOperand::Public(&low), BitOperand::Secret(&mask[0].bits.shares())];
                 Wires::load(circuit, &operands, 0..low.len())
             });
             (high_part(local, by, &opened, &mask), wires)
@@ -70,7 +71,7 @@ impl Session {
 
 /// The result, apart from what the low bits borrow.
 fn high_part(local: &Local, by: u8, opened: &[u64], [_, high, top]: &Mask) -> Shares<Ring> {
-    let (high, top, place) = (high.shares::<Ring>(1), top.shares::<Ring>(1), usize::from(63 - by));
+    let (high, top, place) = (high.value.shares(), top.value.shares(), usize::from(63 - by));
     let combine = |high: &[Ring], top: &[Ring]| {
         let each = opened.iter().zip(high).zip(top);
         each.map(|((word, &high), &top)| ((if word >> 63 == 1 { -top } else { top }) << place) - high).collect()

@@ -7,7 +7,10 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use mpcc_algebra::curve::{Fr, G1Projective, Point, Scalar};
 use mpcc_algebra::shares::{Additive, Shares, zip_broadcast};
-use mpcc_preprocessing::{Lot, Stock};
+use mpcc_preprocessing::kinds::edabit::WithBits;
+use mpcc_preprocessing::kinds::triple::Triple;
+use mpcc_preprocessing::kinds::{FieldDaBit, FieldTriple, FieldZero};
+use mpcc_preprocessing::{Kind, Part};
 use zeroize::Zeroizing;
 
 use crate::check::Residue;
@@ -153,6 +156,7 @@ impl<V: Vector> Opens for Vectors<V> {
 
 impl<V: Vector> Domain for Vectors<V> {
     type Share = V;
+    type Blind = Fr;
     const BLOCK: usize = V::BLOCK;
 
     fn add_public(local: &Local, values: &mut [V], macs: &mut [V], terms: &[V::Plain]) {
@@ -166,18 +170,23 @@ impl<V: Vector> Domain for Vectors<V> {
         bytemuck::cast_slice(&V::flatten(shares)).to_vec()
     }
 
-    fn blind_stock(self) -> Stock {
-        Stock::FieldZero
+    fn blind_stock(self) -> impl Kind<Parts = Part<Fr>> {
+        FieldZero
     }
 
-    fn blinds(lot: &Lot) -> Shares<V> {
-        lot.shares(0).borrow().map(V::embed)
+    fn blinds(lot: &Part<Fr>) -> Shares<V> {
+        lot.shares().borrow().map(V::embed)
     }
 }
 
 impl Arithmetic for Vectors<Fr> {
-    const TRIPLE: Stock = Stock::FieldTriple;
-    const DABIT: Stock = Stock::FieldDaBit;
+    fn triples() -> impl Kind<Parts = Triple<Fr>> {
+        FieldTriple
+    }
+
+    fn dabits() -> impl Kind<Parts = WithBits<Fr>> {
+        FieldDaBit
+    }
 
     fn from_word(word: u64) -> Scalar {
         Fr::from(word).into()

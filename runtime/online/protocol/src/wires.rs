@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use mpcc_algebra::shares::Bits;
 use mpcc_circuits::{Circuit, Gate, LocalGate, ONES, Slot};
-use mpcc_preprocessing::Lot;
+use mpcc_preprocessing::BitPart;
+use mpcc_preprocessing::kinds::triple::Triple;
 
 use crate::opening::Opening;
 use crate::{BitOperand, Local};
@@ -122,7 +123,7 @@ impl Wires {
         wires
     }
 
-    /// The items of [`mpcc_preprocessing::Stock::BitTriples`] that a layer of ANDs takes.
+    /// The items of [`mpcc_preprocessing::kinds::BitTriples`] that a layer of ANDs takes.
     pub fn triples(lanes: usize, gates: &[Gate]) -> usize {
         (gates.len() * lanes.div_ceil(8)).div_ceil(8)
     }
@@ -160,15 +161,15 @@ impl Wires {
     }
 
     /// Puts each triple's c in its gate's output, and masks the operands with a and b.
-    pub fn start_ands(&mut self, gates: &[Gate], triples: &Lot, local: &Local) -> [Opening<u64>; 2] {
-        let (values, macs): (Vec<u8>, Vec<u64>) = (triples.values(2), triples.macs(2));
+    pub fn start_ands(&mut self, gates: &[Gate], triples: &Triple<u64, BitPart>, local: &Local) -> [Opening<u64>; 2] {
+        let (values, macs) = (triples.c.values.bytes(), triples.c.macs.read());
         for (gate, (values, macs)) in gates.iter().zip(values.chunks(self.values.size).zip(macs.chunks(self.macs.size)))
         {
             self.values.get_mut(gate.to).copy_from_slice(values);
             self.macs.get_mut(gate.to).copy_from_slice(macs);
         }
-        [0, 1].map(|side| {
-            let mut opening = Opening { message: triples.values(side), macs: triples.macs(side) };
+        [(0, &triples.a), (1, &triples.b)].map(|(side, mask)| {
+            let mut opening = Opening { message: mask.values.bytes(), macs: mask.macs.read() };
             for (index, (gate, masks)) in gates.iter().zip(opening.message.chunks_mut(self.values.size)).enumerate() {
                 let slot = [gate.left, gate.right][side];
                 masks.iter_mut().zip(self.values.get(slot)).for_each(|(mask, wire)| *mask ^= wire);

@@ -7,7 +7,7 @@ use std::slice;
 use mpcc_abi::{Binary, Cast};
 use mpcc_algebra::shares::{View, low_bits};
 use mpcc_graph::{Graph, LocalOp, Node};
-use mpcc_preprocessing::Stock;
+use mpcc_preprocessing::kinds::Blind;
 
 use crate::forms::{Form, Forms};
 use crate::real::Held;
@@ -82,7 +82,7 @@ impl Int {
 
     /// Uniform integers that no party knows.
     pub fn random(graph: &mut Graph, width: u8, len: usize) -> Self {
-        Self::from_ring(graph.local(LocalOp::Random(Stock::Blind(0)), &[], len), width, None)
+        Self::from_ring(graph.local(LocalOp::Random(Blind(0)), &[], len), width, None)
     }
 
     pub fn width(&self) -> u8 {

@@ -3,7 +3,7 @@
 use ark_bls12_377::Fr;
 use mpcc_abi::Status;
 use mpcc_net::Link;
-use mpcc_preprocessing::{Request, Source, Stock};
+use mpcc_preprocessing::{Material, Request, Source, Stock};
 
 use super::{connect, mesh, open_transfers, tap_one, together, untouched};
 use crate::buckets::{self, CutAndChoose};
@@ -35,6 +35,11 @@ fn editing(
     move |from, to, link| if (from, to) == (1, 0) { tap_one(link, kind, skipped, edit) } else { link }
 }
 
+fn making(stock: Stock, count: usize) -> impl Fn(&mut Party) -> Result<()> {
+    let request = Request::Stock { stock, count };
+    move |party| party.stock(&mut Material::blank(party.secrets.clone(), &request), stock, count)
+}
+
 /// The verdict if one message of the making of a stock is edited.
 fn edited(
     stock: Stock,
@@ -42,7 +47,7 @@ fn edited(
     skipped: usize,
     edit: impl Fn(&mut Vec<u8>) + Copy + Send + 'static,
 ) -> Option<Check> {
-    verdict(2, open_transfers, editing(kind, skipped, edit), |party| party.stock(stock, 8))
+    verdict(2, open_transfers, editing(kind, skipped, edit), making(stock, 8))
 }
 
 fn flip(at: usize) -> impl Fn(&mut Vec<u8>) + Copy {
@@ -64,7 +69,7 @@ fn a_message_out_of_turn() {
 #[test]
 fn an_invalid_point_scalar_or_bit() {
     let fill = |message: &mut Vec<u8>| message[1..].fill(0xff);
-    let point = verdict(2, base::endemic, editing(Kind::BaseOt, 0, fill), |party| party.stock(Stock::Blind(0), 1));
+    let point = verdict(2, base::endemic, editing(Kind::BaseOt, 0, fill), making(Stock::Blind(0), 1));
     assert_eq!(point, Some(Check::Encoding));
     assert_eq!(edited(Stock::FieldRandom, Kind::Values, 0, fill), Some(Check::Encoding));
     assert_eq!(edited(Stock::BitTriples, Kind::Correlation, 0, fill), Some(Check::Encoding));
@@ -77,8 +82,7 @@ fn a_broken_commitment() {
 
 #[test]
 fn a_broadcast_that_differs_between_listeners() {
-    let outcome =
-        verdict(3, open_transfers, editing(Kind::Shares, 0, flip(1)), |party| party.stock(Stock::Blind(0), 1));
+    let outcome = verdict(3, open_transfers, editing(Kind::Shares, 0, flip(1)), making(Stock::Blind(0), 1));
     assert_eq!(outcome, Some(Check::Echo));
 }
 

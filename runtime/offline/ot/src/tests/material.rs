@@ -7,58 +7,44 @@ use std::sync::Arc;
 use ark_bls12_377::Fr;
 use ark_ff::{BigInt, PrimeField};
 use mpcc_algebra::shares::{Dimensions, Ring, View};
-use mpcc_preprocessing::{Lot, MaskKind, MaskView, Request, Sample, Secrets, Stock, Supply};
+use mpcc_preprocessing::kinds::*;
+use mpcc_preprocessing::{BitPart, Error, Keys, Layout, MaskKind, MaskView, Part, Request, Sample, Secrets, Supply};
 
 use super::{mesh, together, untouched};
 use crate::OtSource;
 use crate::element::{Binary, Wide};
 
+/// A share of the key of a domain, and its product.
+type Mac<T> = (fn(&Keys) -> T, fn(T, T) -> T);
+
+const RING: Mac<Ring> = (|keys| Wrapping(keys.ring.into()), |a, b| a * b);
+const FIELD: Mac<Fr> = (|keys| keys.field, |a, b| a * b);
+const BINARY: Mac<u64> = (|keys| keys.bits, |a, b| (Binary(a) * Binary(b)).0);
+
 /// Every party's part of an answer. Its methods give the values of a part, once its MACs have been checked.
-struct Answer(Vec<(Arc<Secrets>, Lot)>);
+struct Answer<P>(Vec<(Arc<Secrets>, P)>);
 
-impl Answer {
-    fn sum<T: Sample>(&self, read: impl Fn(&Secrets, &Lot) -> Vec<T>) -> Vec<T> {
+impl<P> Answer<P> {
+    fn sum<T: Sample>(&self, read: impl Fn(&Secrets, &P) -> Vec<T>) -> Vec<T> {
         let add = |sums: Vec<T>, terms: Vec<T>| sums.into_iter().zip(terms).map(|(a, b)| a.plus(b)).collect();
-        self.0.iter().map(|(secrets, lot)| read(secrets, lot)).reduce(add).unwrap()
+        self.0.iter().map(|(secrets, parts)| read(secrets, parts)).reduce(add).unwrap()
     }
 
-    fn check_ring(&self, part: usize, values: &[Ring]) {
-        let key = self.sum(|secrets, _| vec![Wrapping(u128::from(secrets.keys.ring))])[0];
-        assert!(values.iter().map(|value| value * key).eq(self.sum::<Ring>(|_, lot| lot.macs(part))));
+    fn check<T: Sample + PartialEq>(&self, (key, times): Mac<T>, values: &[T], macs: impl Fn(&P) -> Vec<T>) {
+        let key = self.sum(|secrets, _| vec![key(&secrets.keys)])[0];
+        assert!(values.iter().map(|&value| times(value, key)).eq(self.sum(|_, parts| macs(parts))));
     }
 
-    fn check_field(&self, part: usize, values: &[Fr]) {
-        let key = self.sum(|secrets, _| vec![secrets.keys.field])[0];
-        assert!(values.iter().map(|value| key * value).eq(self.sum::<Fr>(|_, lot| lot.macs(part))));
-    }
-
-    fn check_bits(&self, part: usize, words: &[u64], width: u8) {
-        let key = self.sum(|secrets, _| vec![secrets.keys.bits])[0];
-        let macs = words.iter().flat_map(|word| (0..width).map(move |bit| (word >> bit & 1) * key));
-        assert!(macs.eq(self.sum::<u64>(|_, lot| lot.macs(part))));
-    }
-
-    fn ring(&self, part: usize) -> Vec<Ring> {
-        let values = self.sum(|_, lot| lot.values(part));
-        self.check_ring(part, &values);
+    fn values<T: Sample + PartialEq>(&self, mac: Mac<T>, part: impl Fn(&P) -> &Part<T>) -> Vec<T> {
+        let values = self.sum(|_, parts| part(parts).values.read());
+        self.check(mac, &values, |parts| part(parts).macs.read());
         values
     }
 
-    fn field(&self, part: usize) -> Vec<Fr> {
-        let values = self.sum(|_, lot| lot.values(part));
-        self.check_field(part, &values);
-        values
-    }
-
-    fn words(&self, part: usize, width: u8) -> Vec<u64> {
-        let words = self.sum(|_, lot| lot.bits(part, width).values);
-        self.check_bits(part, &words, width);
-        words
-    }
-
-    fn binary(&self, part: usize) -> Vec<u64> {
-        let (words, key) = (self.sum(|_, lot| lot.values(part)), self.sum(|secrets, _| vec![secrets.keys.bits])[0]);
-        assert!(words.iter().map(|&word| (Binary(word) * Binary(key)).0).eq(self.sum::<u64>(|_, lot| lot.macs(part))));
+    fn words(&self, part: impl Fn(&P) -> &BitPart) -> Vec<u64> {
+        let (words, width) = (self.sum(|_, parts| part(parts).shares().values), part(&self.0[0].1).width);
+        let bits: Vec<u64> = words.iter().flat_map(|word| (0..width).map(move |bit| word >> bit & 1)).collect();
+        self.check(BINARY, &bits, |parts| part(parts).macs.read());
         words
     }
 
@@ -70,19 +56,26 @@ impl Answer {
     }
 }
 
-/// The requests that `ask` makes, with their answers.
-fn answers(parties: usize, ask: impl Fn(&mut Supply) -> Vec<Request> + Sync) -> Vec<(Request, Answer)> {
-    let mut all = together(mesh(parties, untouched), |party, links| {
-        let mut supply = Supply::new(Box::new(OtSource::connect(party, links).unwrap()));
-        let requests = ask(&mut supply);
-        let answer = |request: Request| {
-            let ticket = supply.order(request.clone()).unwrap();
-            (request, (supply.secrets(), supply.take(ticket).unwrap()))
-        };
-        requests.into_iter().map(answer).collect::<Vec<_>>().into_iter()
-    });
-    let mut next = || all.iter_mut().map(Iterator::next).collect::<Option<(Vec<_>, Vec<_>)>>();
-    std::iter::from_fn(|| next().map(|(mut requests, parts)| (requests.remove(0), Answer(parts)))).collect()
+/// The parties' sources.
+struct Parties(Vec<Supply>);
+
+impl Parties {
+    fn new(parties: usize) -> Self {
+        let connect = |party, links| Supply::new(Box::new(OtSource::connect(party, links).unwrap()));
+        Self(together(mesh(parties, untouched), connect))
+    }
+
+    fn ask<P: Send>(&mut self, ask: impl Fn(&mut Supply) -> Result<P, Error> + Sync) -> Answer<P> {
+        Answer(together(&mut self.0, |_, supply| (supply.secrets(), ask(supply).unwrap())))
+    }
+
+    fn answer<P: Send>(&mut self, request: Request, lay_out: impl Fn(&mut Layout) -> P + Sync) -> Answer<P> {
+        self.ask(|supply| Ok(lay_out(&mut supply.order(request.clone()).and_then(|it| supply.take(it))?.layout())))
+    }
+
+    fn stock<K: Kind<Parts: Send> + Sync>(&mut self, kind: K, count: usize) -> Answer<K::Parts> {
+        self.answer(Request::Stock { stock: kind.into(), count }, |layout| kind.lay_out(layout))
+    }
 }
 
 fn low(values: Vec<Ring>) -> Vec<u64> {
@@ -99,57 +92,64 @@ fn assert_distinct(values: &[Fr]) {
     assert_eq!(values.iter().collect::<HashSet<_>>().len(), values.len());
 }
 
-fn verify(stock: Stock, count: usize, answer: &Answer) {
+fn verify(parties: &mut Parties, stock: Stock, count: usize) {
     let wide = |words: &[u64]| words.iter().map(|&word| u128::from(word)).collect::<Vec<_>>();
     match stock {
         Stock::RingTriple => {
-            let [a, b, c] = [0, 1, 2].map(|part| answer.ring(part));
-            assert_eq!(low(a.iter().zip(&b).map(|(a, b)| a * b).collect()), low(c));
+            let answer = parties.stock(RingTriple, count);
+            let (a, b) = (answer.values(RING, |it| &it.a), answer.values(RING, |it| &it.b));
+            assert_eq!(low(a.iter().zip(&b).map(|(a, b)| a * b).collect()), low(answer.values(RING, |it| &it.c)));
             [a, b].into_iter().for_each(|values| assert_varied(values.iter().map(|value| value.0), u128::MAX));
         }
         Stock::BitTriples => {
-            let [a, b, c] = [answer.binary(0), answer.binary(1), answer.words(2, 64)];
-            assert!(c.len() == count && a.iter().zip(&b).map(|(a, b)| a & b).eq(c));
+            let answer = parties.stock(BitTriples, count);
+            let (a, b) = (answer.values(BINARY, |it| &it.a), answer.values(BINARY, |it| &it.b));
+            assert!(a.len() == count && a.iter().zip(&b).map(|(a, b)| a & b).eq(answer.words(|it| &it.c)));
             [a, b].into_iter().for_each(|lanes| assert_varied(wide(&lanes), u64::MAX.into()));
         }
         Stock::EdaBit(width) => {
-            let words = answer.words(0, width);
-            assert_eq!((words.len(), &words), (count, &low(answer.ring(1))));
+            let answer = parties.stock(EdaBit(width), count);
+            let words = answer.words(|it| &it.bits);
+            assert_eq!((words.len(), &words), (count, &low(answer.values(RING, |it| &it.value))));
             assert_varied(wide(&words), (1 << width) - 1);
         }
         Stock::Blind(width) => {
-            assert_varied(answer.ring(0).iter().map(|value| value.0), u128::MAX << width);
-            assert_varied(answer.0[0].1.values::<Ring>(0).iter().map(|share| share.0), u128::MAX);
+            let answer = parties.stock(Blind(width), count);
+            assert_varied(answer.values(RING, |it| it).iter().map(|value| value.0), u128::MAX << width);
+            assert_varied(answer.0[0].1.values.read().iter().map(|share| share.0), u128::MAX);
         }
         Stock::FieldTriple => {
-            let [a, b, c] = [0, 1, 2].map(|part| answer.field(part));
-            assert!(c.len() == count && a.iter().zip(&b).map(|(a, b)| a * b).eq(c));
+            let answer = parties.stock(FieldTriple, count);
+            let (a, b) = (answer.values(FIELD, |it| &it.a), answer.values(FIELD, |it| &it.b));
+            assert!(a.len() == count && a.iter().zip(&b).map(|(a, b)| a * b).eq(answer.values(FIELD, |it| &it.c)));
             assert_distinct(&[a, b].concat());
         }
-        Stock::FieldRandom => assert_distinct(&answer.field(0)),
+        Stock::FieldRandom => assert_distinct(&parties.stock(FieldRandom, count).values(FIELD, |it| it)),
         Stock::FieldZero => {
-            assert_eq!(answer.field(0), vec![Fr::from(0); count]);
-            assert_distinct(&answer.0[0].1.values(0));
+            let answer = parties.stock(FieldZero, count);
+            assert_eq!(answer.values(FIELD, |it| it), vec![Fr::from(0); count]);
+            assert_distinct(&answer.0[0].1.values.read());
         }
         Stock::FieldDaBit => {
-            let bits = answer.words(0, 1);
-            assert!(bits.iter().map(|&bit| Fr::from(bit)).eq(answer.field(1)));
+            let answer = parties.stock(FieldDaBit, count);
+            let bits = answer.words(|it| &it.bits);
+            assert!(bits.iter().map(|&bit| Fr::from(bit)).eq(answer.values(FIELD, |it| &it.value)));
             assert_varied(wide(&bits), 1);
         }
         Stock::FieldEdaBit => {
-            let (limbs, values) = (answer.words(0, 64), answer.field(1));
+            let answer = parties.stock(FieldEdaBit, count);
+            let (limbs, values) = (answer.words(|it| &it.bits), answer.values(FIELD, |it| &it.value));
             assert!(limbs.as_chunks().0.iter().map(|&limbs| BigInt(limbs)).eq(values.iter().map(|x| x.into_bigint())));
             assert_eq!(values.len(), count);
             assert_distinct(&values);
         }
+        other => panic!("nothing verifies {other:?}"),
     }
 }
 
 fn check_stocks(parties: usize, stocks: &[(Stock, usize)]) {
-    let ask = |_: &mut Supply| stocks.iter().map(|&(stock, count)| Request::Stock { stock, count }).collect();
-    let answers = answers(parties, ask);
-    assert_eq!(answers.len(), stocks.len());
-    stocks.iter().zip(answers).for_each(|(&(stock, count), (_, answer))| verify(stock, count, &answer));
+    let mut parties = Parties::new(parties);
+    stocks.iter().for_each(|&(stock, count)| verify(&mut parties, stock, count));
 }
 
 #[test]
@@ -175,31 +175,23 @@ fn large_requests_span_batches() {
 
 #[test]
 fn masks_keep_their_macs_and_multiply() {
-    let ask = |supply: &mut Supply| {
-        let kinds = [MaskKind::Words { owner: 1, narrow: true }, MaskKind::Shared, MaskKind::Field { owner: 2 }];
-        let [owned, shared, field] = kinds.map(|kind| supply.mask(kind, 300).unwrap());
-        let left = MaskView { mask: owned, view: View::new(290, [(4, -1), (3, -20)]) };
-        let right = MaskView { mask: shared, view: View::range(7..31) };
-        let macs = [left.clone(), owned.whole(), shared.whole(), field.whole()];
-        let macs = macs.map(|of| Request::Macs { positions: 0..of.view.len(), of });
-        let dimensions = Dimensions { batch: 2, m: 2, k: 3, n: 4 };
-        [&macs[..], &[Request::Product { left, right, dimensions, narrow: false }]].concat()
-    };
-    for (request, answer) in answers(3, ask) {
-        match request {
-            Request::Macs { of, positions } if matches!(of.mask.kind, MaskKind::Field { .. }) => {
-                answer.check_field(0, &of.read(&answer.0[2].0, positions));
-            }
-            Request::Macs { of, .. } => answer.check_ring(0, &answer.mask(&of)),
-            Request::Product { left, right, .. } => {
-                let (left, right) = (answer.mask(&left), answer.mask(&right));
-                let entry =
-                    |at: usize| (0..3).map(|l| left[at / 4 * 3 + l] * right[at / 8 * 12 + l * 4 + at % 4]).sum();
-                assert_eq!(low(answer.ring(0)), low((0..16).map(entry).collect()));
-            }
-            Request::Stock { .. } => unreachable!("none was asked for"),
-        }
+    let mut parties = Parties::new(3);
+    let kinds = [MaskKind::Words { owner: 1, narrow: true }, MaskKind::Shared, MaskKind::Field { owner: 2 }];
+    let [owned, shared, field] = kinds.map(|kind| parties.ask(|supply| supply.mask(kind, 300)).0[0].1);
+    let left = MaskView { mask: owned, view: View::new(290, [(4, -1), (3, -20)]) };
+    let right = MaskView { mask: shared, view: View::range(7..31) };
+    let macs = |of: &MaskView| Request::Macs { of: of.clone(), positions: 0..of.view.len() };
+    for of in [&left, &owned.whole(), &shared.whole()] {
+        let answer = parties.answer(macs(of), Layout::mask_macs);
+        answer.check(RING, &answer.mask(of), |macs| macs.read());
     }
+    let answer = parties.answer(macs(&field.whole()), Layout::mask_macs);
+    answer.check(FIELD, &field.whole().read(&answer.0[2].0, 0..300), |macs| macs.read());
+
+    let (x, y, dimensions) = (answer.mask(&left), answer.mask(&right), Dimensions { batch: 2, m: 2, k: 3, n: 4 });
+    let product = parties.answer(Request::Product { left, right, dimensions, narrow: false }, Layout::product);
+    let entry = |at: usize| (0..3).map(|l| x[at / 4 * 3 + l] * y[at / 8 * 12 + l * 4 + at % 4]).sum();
+    assert_eq!(low(product.values(RING, |it| it)), low((0..16).map(entry).collect()));
 }
 
 #[test]

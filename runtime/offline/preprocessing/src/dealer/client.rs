@@ -9,7 +9,7 @@ use mpcc_abi::Status;
 use mpcc_net::Link;
 use zeroize::Zeroizing;
 
-use super::{MAX_REQUEST, corrected_party};
+use super::{MAX_REQUEST, Turns};
 use crate::{Error, Mask, MaskKind, Material, Request, Secrets, Source, Ticket};
 
 /// Preprocessing from a live dealer.
@@ -20,6 +20,7 @@ pub struct DealerSource {
     secrets: Arc<Secrets>,
     unsent: Vec<u8>,
     ordered: u64,
+    turns: Turns,
     /// The latest requests, whose answers have not been read.
     awaited: VecDeque<Request>,
     /// Answers that were read to reach a later one.
@@ -32,8 +33,8 @@ impl DealerSource {
         let (mut seed, mut run) = (Zeroizing::new([0; 16]), [0; 16]);
         link.receiver.receive(&mut *seed).and_then(|()| link.receiver.receive(&mut run)).map_err(Error::Dealer)?;
         let secrets = Arc::new(Secrets::new(&seed, run));
-        let (awaited, arrived) = Default::default();
-        Ok(Self { link, party, parties, secrets, unsent: Vec::new(), ordered: 0, awaited, arrived })
+        let (unsent, turns, awaited, arrived) = Default::default();
+        Ok(Self { link, party, parties, secrets, unsent, ordered: 0, turns, awaited, arrived })
     }
 
     /// Sends what is unsent, and reads the answers to all requests numbered below `end`.
@@ -47,10 +48,10 @@ impl DealerSource {
         }
         for number in self.ordered - self.awaited.len() as u64..end {
             let request = self.awaited.pop_front().ok_or(Error::BadRequest)?;
-            let mut material = Material::seeded(self.secrets.clone(), number, &request);
-            if corrected_party(number, self.parties) == self.party {
-                self.link.receiver.receive(material.store_dependent(&request.parts())).map_err(Error::Dealer)?;
-            }
+            let (streams, corrected) = self.turns.next(&request, self.parties);
+            let mut material = Material::blank(self.secrets.clone(), &request);
+            material.seed(streams, corrected == self.party);
+            let material = material.load(|bytes| self.link.receiver.receive(bytes)).map_err(Error::Dealer)?;
             self.arrived.insert(number, material);
         }
         Ok(())
@@ -75,12 +76,12 @@ impl Source for DealerSource {
         let encoded = encoded.ok_or(Error::BadRequest)?;
         self.unsent.extend((encoded.len() as u16).to_le_bytes());
         self.unsent.extend(encoded);
-        self.awaited.push_back(request);
+        self.awaited.push_back(request.clone());
         self.ordered += 1;
-        Ok(Ticket(self.ordered - 1))
+        Ok(Ticket { request, number: self.ordered - 1 })
     }
 
-    fn take(&mut self, Ticket(number): Ticket) -> Result<Material, Error> {
+    fn take(&mut self, Ticket { number, .. }: Ticket) -> Result<Material, Error> {
         self.catch_up(number + 1)?;
         self.arrived.remove(&number).ok_or(Error::BadRequest)
     }

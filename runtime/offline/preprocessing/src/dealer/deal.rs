@@ -1,80 +1,82 @@
 //! Works out the values behind a request, and the corrections that make the parties' shares add up to them.
 
+use std::cell::Cell;
 use std::num::Wrapping;
 use std::ops::Range;
 use std::sync::Arc;
 
 use ark_bls12_377::Fr;
-use ark_ff::PrimeField;
+use mpcc_algebra::prg::Prg;
 use mpcc_algebra::shares::{Dimensions, Ring, WordVec, concatenate, low_bits, slice_words};
 use mpcc_net::LinkError;
-use zeroize::{Zeroize, ZeroizeOnDrop};
+use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
-use crate::material::COLUMNS;
-use crate::{MaskKind, MaskView, Request, Sample, Secrets, Stock};
+use crate::layout::Shape;
+use crate::{BitPart, Column, Error, Kind, Layout, MaskKind, MaskView, Origin, Part, Request, Sample, Secrets};
 
 /// Knows every party's secrets.
 pub struct Dealer {
     parties: Vec<Arc<Secrets>>,
     keys: WholeKeys,
+    /// A generator that no party knows, and how many of its streams are spent.
+    own: (Prg, Cell<u64>),
 }
 
 #[derive(Zeroize, ZeroizeOnDrop)]
-struct WholeKeys {
+pub struct WholeKeys {
     ring: u128,
     bits: u64,
     field: Fr,
 }
 
 type Sent = Result<(), LinkError>;
+type Outlet<'a> = dyn FnMut(&[u8]) -> Sent + 'a;
 
 impl Dealer {
-    pub fn new(parties: Vec<Arc<Secrets>>) -> Self {
+    pub fn new(parties: Vec<Arc<Secrets>>) -> Result<Self, Error> {
         let shares = || parties.iter().map(|party| &party.keys);
         let keys = WholeKeys {
             ring: shares().map(|keys| u128::from(keys.ring)).sum(),
             bits: shares().fold(0, |key, keys| key ^ keys.bits),
             field: shares().map(|keys| keys.field).sum(),
         };
-        Self { parties, keys }
+        let mut seed = Zeroizing::new([0; 16]);
+        getrandom::fill(&mut *seed)?;
+        Ok(Self { parties, keys, own: (Prg::new(&seed), Cell::new(0)) })
     }
 
     /// Sends the corrections of a valid request, column by column.
-    pub fn answer(
-        &self,
-        number: u64,
-        request: &Request,
-        corrected: usize,
-        send: &mut dyn FnMut(&[u8]) -> Sent,
-    ) -> Sent {
-        let mut answer = Answer { dealer: self, stream: number * COLUMNS, corrected, send };
+    pub fn answer(&self, request: &Request, streams: Range<u64>, corrected: usize, send: &mut Outlet) -> Sent {
+        let (count, columns) = (request.count(), request.shapes().into_iter().zip(streams).collect());
+        let mut deal = Deal { dealer: self, count, columns, given: 0, corrected, send, outcome: Ok(()) };
+        let mut layout = Layout::default();
         match request {
-            Request::Stock { stock, count } => answer.stock(*stock, *count),
+            Request::Stock { stock, .. } => stock.deal(&mut deal),
             Request::Macs { of, positions } => {
-                answer.stream += 1;
                 if let MaskKind::Field { owner } = of.mask.kind {
-                    answer.field_macs(of.read(&self.parties[owner], positions.clone()))
+                    deal.macs(&layout.mask_macs(), &of.read::<Fr>(&self.parties[owner], positions.clone()));
                 } else {
-                    answer.ring_macs(total(self.holders(of).map(|holder| of.ring(holder, positions.clone()))))
+                    deal.macs(&layout.mask_macs(), &self.ring(of, positions.clone()));
                 }
             }
             Request::Product { left, right, dimensions, narrow } => {
-                answer.ring(self.product(left, right, *dimensions, *narrow))
+                deal.part(&layout.product(), self.product(left, right, *dimensions, *narrow));
             }
         }
+        assert_eq!(deal.due(), None, "every column that is not free has been given");
+        deal.outcome
     }
 
-    fn holders(&self, of: &MaskView) -> impl Iterator<Item = &Secrets> {
-        let kind = of.mask.kind;
-        self.parties.iter().enumerate().filter(move |(party, _)| kind.is_held_by(*party)).map(|(_, secrets)| &**secrets)
+    fn ring(&self, of: &MaskView, positions: Range<usize>) -> Vec<Ring> {
+        let holders = self.parties.iter().enumerate().filter(|(party, _)| of.mask.kind.is_held_by(*party));
+        total(holders.map(|(_, holder)| of.ring(holder, positions.clone())))
     }
 
     fn words(&self, of: &MaskView, positions: Range<usize>, narrow: bool) -> WordVec {
         if let MaskKind::Words { owner, .. } = of.mask.kind {
             return of.words(&self.parties[owner], positions, narrow);
         }
-        let whole = total(self.holders(of).map(|holder| of.ring(holder, positions.clone())));
-        WordVec::collect(narrow, whole.iter().map(|value| value.0 as u64))
+        WordVec::collect(narrow, self.ring(of, positions).iter().map(|value| value.0 as u64))
     }
 
     fn product(&self, left: &MaskView, right: &MaskView, dimensions: Dimensions, narrow: bool) -> Vec<Ring> {
@@ -100,131 +102,127 @@ fn total<T: Sample>(shares: impl Iterator<Item = Vec<T>>) -> Vec<T> {
     shares.reduce(add).unwrap_or_default()
 }
 
-/// Walks through the columns of one answer, in the order of [`Request::parts`].
-struct Answer<'a> {
+/// One answer in the making.
+pub struct Deal<'a> {
+    /// The items that are asked for.
+    pub count: usize,
     dealer: &'a Dealer,
-    stream: u64,
+    /// Each with its stream.
+    columns: Vec<(Shape, u64)>,
+    /// The columns up to the last that has been sent.
+    given: usize,
     corrected: usize,
-    send: &'a mut dyn FnMut(&[u8]) -> Sent,
+    send: &'a mut Outlet<'a>,
+    outcome: Sent,
 }
 
-impl Answer<'_> {
-    fn stock(&mut self, stock: Stock, count: usize) -> Sent {
-        match stock {
-            Stock::RingTriple => self.triple(count, |a: Ring, b| a * b, Self::ring_macs),
-            Stock::BitTriples => {
-                let (a, b) = (self.free_binary(count)?, self.free_binary(count)?);
-                let c: Vec<u64> = a.iter().zip(b).map(|(a, b)| a & b).collect();
-                self.deal(c.clone())?;
-                self.word_macs(&c, 64)
-            }
-            Stock::FieldTriple => self.triple(count, |a: Fr, b| a * b, Self::field_macs),
-            Stock::EdaBit(width) => {
-                let words = self.free_words(count, width)?;
-                self.ring(words.into_iter().map(|word| Wrapping(word.into())).collect())
-            }
-            Stock::Blind(width) => {
-                let random: Vec<Ring> = self.sum(self.stream + 2, count);
-                self.ring(random.into_iter().map(|value| value << usize::from(width)).collect())
-            }
-            Stock::FieldRandom => {
-                let values = self.free(count);
-                self.field_macs(values)
-            }
-            Stock::FieldZero => self.field(vec![Fr::default(); count]),
-            Stock::FieldDaBit => {
-                let bits = self.free_words(count, 1)?;
-                self.field(bits.into_iter().map(Fr::from).collect())
-            }
-            Stock::FieldEdaBit => {
-                let values: Vec<Fr> = self.sum(self.stream + 2, count);
-                let limbs: Vec<u64> = values.iter().flat_map(|value| value.into_bigint().0).collect();
-                self.deal(limbs.clone())?;
-                self.word_macs(&limbs, 64)?;
-                self.stream += 1;
-                self.field_macs(values)
-            }
-        }
+impl Deal<'_> {
+    /// The values of a free part, whose MACs this gives.
+    pub fn uniform<T: Keyed>(&mut self, part: &Part<T>) -> Vec<T> {
+        let values = self.sum(&part.values);
+        self.macs(&part.macs, &values);
+        values
     }
 
-    fn triple<T: Sample>(
-        &mut self,
-        count: usize,
-        times: impl Fn(T, T) -> T,
-        macs: fn(&mut Self, Vec<T>) -> Sent,
-    ) -> Sent {
-        let a: Vec<T> = self.free(count);
-        macs(self, a.clone())?;
-        let b: Vec<T> = self.free(count);
-        let c: Vec<T> = a.iter().zip(&b).map(|(&a, &b)| times(a, b)).collect();
-        macs(self, b)?;
-        self.deal(c.clone())?;
-        macs(self, c)
+    pub fn uniform_bits(&mut self, part: &BitPart) -> Vec<u64> {
+        let words: Vec<u64> = self.sum(&part.values).into_iter().map(|word| word & low_bits(part.width)).collect();
+        self.bit_macs(part, &words);
+        words
     }
 
-    fn free_words(&mut self, count: usize, width: u8) -> Result<Vec<u64>, LinkError> {
-        let words: Vec<u64> = self.free::<u64>(count).into_iter().map(|word| word & low_bits(width)).collect();
-        self.word_macs(&words, width)?;
-        Ok(words)
+    /// Makes a part hold `values`.
+    pub fn part<T: Keyed>(&mut self, part: &Part<T>, values: Vec<T>) {
+        let macs = T::macs(&values, &self.dealer.keys);
+        self.share(&part.values, values);
+        self.share(&part.macs, macs);
     }
 
-    fn ring(&mut self, values: Vec<Ring>) -> Sent {
-        self.deal(values.clone())?;
-        self.ring_macs(values)
+    pub fn bits(&mut self, part: &BitPart, words: Vec<u64>) {
+        self.share(&part.values, words.clone());
+        self.bit_macs(part, &words);
     }
 
-    fn field(&mut self, values: Vec<Fr>) -> Sent {
-        self.deal(values.clone())?;
-        self.field_macs(values)
+    pub fn macs<T: Keyed>(&mut self, column: &Column<T>, values: &[T]) {
+        self.share(column, T::macs(values, &self.dealer.keys));
     }
 
-    fn ring_macs(&mut self, mut values: Vec<Ring>) -> Sent {
-        values.iter_mut().for_each(|value| *value *= self.dealer.keys.ring);
-        self.deal(values)
+    /// What the parties' shares of a free column add up to.
+    pub fn sum<T: Sample>(&self, column: &Column<T>) -> Vec<T> {
+        total((0..self.dealer.parties.len()).map(|party| self.held_by(party, column)))
     }
 
-    fn field_macs(&mut self, mut values: Vec<Fr>) -> Sent {
-        values.iter_mut().for_each(|value| *value *= self.dealer.keys.field);
-        self.deal(values)
+    /// Makes the parties' shares of a column add up to `values`.
+    pub fn share<T: Sample>(&mut self, column: &Column<T>, mut values: Vec<T>) {
+        values.iter_mut().zip(self.others(column)).for_each(|(value, share)| *value = value.minus(share));
+        self.give(column, &values);
     }
 
-    fn free_binary(&mut self, count: usize) -> Result<Vec<u64>, LinkError> {
-        let (words, mut macs) = (self.free(count), vec![0; count]);
-        mpcc_compute::cpu().binary_multiply_add(&mut macs, &words, self.dealer.keys.bits);
-        self.deal(macs)?;
-        Ok(words)
+    /// What a party expands from its seed for a column.
+    pub fn held_by<T: Sample>(&self, party: usize, column: &Column<T>) -> Vec<T> {
+        let (shape, stream) = self.columns[column.index];
+        assert!(shape.origin == Origin::Free || party != self.corrected, "this party is sent the column");
+        T::collect(self.count * shape.bytes / T::SIZE, |bytes| self.dealer.parties[party].prg.fill(stream, 0, bytes))
+    }
+
+    /// Sends a column as it is, to the one party that does not expand it.
+    pub fn give<T: Sample>(&mut self, column: &Column<T>, elements: &[T]) {
+        assert_eq!(self.due(), Some((column.index, elements.len() * T::SIZE)), "columns are given whole and in order");
+        self.given = column.index + 1;
+        self.outcome = self.outcome.clone().and_then(|()| (self.send)(&T::bytes(elements)));
+    }
+
+    /// Fresh uniform elements that only the dealer knows.
+    pub fn random<T: Sample>(&self, len: usize) -> Vec<T> {
+        let (prg, spent) = &self.dealer.own;
+        T::collect(len, |bytes| prg.fill(spent.replace(spent.get() + 1), 0, bytes))
+    }
+
+    pub(crate) fn kind(&mut self, kind: impl Kind) {
+        kind.deal(kind.lay_out(&mut Layout::default()), self);
     }
 
     /// The bulk of what circuits take, so the corrections are made in one buffer.
-    fn word_macs(&mut self, words: &[u64], width: u8) -> Sent {
-        let (lanes, count) = (concatenate(words, width), words.len() * usize::from(width));
-        let mut macs = self.others(64 * lanes.len());
+    fn bit_macs(&mut self, part: &BitPart, words: &[u64]) {
+        let (lanes, mut macs) = (concatenate(words, part.width), self.others(&part.macs));
+        macs.resize(64 * lanes.len(), 0);
         mpcc_compute::cpu().xor_key_where(&mut macs, bytemuck::cast_slice(&lanes), self.dealer.keys.bits);
-        (self.send)(bytemuck::cast_slice(&macs[..count]))
+        self.give(&part.macs, &macs[..words.len() * usize::from(part.width)]);
     }
 
-    /// The values of the next column, which is free.
-    fn free<T: Sample>(&mut self, count: usize) -> Vec<T> {
-        self.stream += 1;
-        self.sum(self.stream - 1, count)
+    /// The sum of the shares of a column that are not corrected; empty if there are none.
+    fn others<T: Sample>(&self, column: &Column<T>) -> Vec<T> {
+        let others = (0..self.dealer.parties.len()).filter(|&party| party != self.corrected);
+        total(others.map(|party| self.held_by(party, column)))
     }
 
-    fn sum<T: Sample>(&self, stream: u64, count: usize) -> Vec<T> {
-        total(self.dealer.parties.iter().map(|party| T::collect(count, |bytes| party.prg.fill(stream, 0, bytes))))
+    /// The column that has to be sent next, and its bytes.
+    fn due(&self) -> Option<(usize, usize)> {
+        let index = (self.given..self.columns.len()).find(|&index| self.columns[index].0.origin == Origin::Dealt)?;
+        Some((index, self.count * self.columns[index].0.bytes))
     }
+}
 
-    /// Makes the next column add up to `values`.
-    fn deal<T: Sample>(&mut self, mut values: Vec<T>) -> Sent {
-        let others = self.others(values.len());
-        values.iter_mut().zip(others).for_each(|(value, share)| *value = value.minus(share));
-        (self.send)(&T::bytes(&values))
+/// A type of value that has a MAC key. Words count as elements of GF(2^64).
+pub trait Keyed: Sample {
+    fn macs(values: &[Self], keys: &WholeKeys) -> Vec<Self>;
+}
+
+impl Keyed for Ring {
+    fn macs(values: &[Self], keys: &WholeKeys) -> Vec<Self> {
+        values.iter().map(|value| value * Wrapping(keys.ring)).collect()
     }
+}
 
-    /// The sum of the shares of the next column that are not corrected.
-    fn others<T: Sample>(&mut self, count: usize) -> Vec<T> {
-        let parties = self.dealer.parties.iter().enumerate().filter(|(party, _)| *party != self.corrected);
-        let sum = total(parties.map(|(_, party)| T::collect(count, |bytes| party.prg.fill(self.stream, 0, bytes))));
-        self.stream += 1;
-        if sum.is_empty() { T::collect(count, |_| ()) } else { sum }
+impl Keyed for Fr {
+    fn macs(values: &[Self], keys: &WholeKeys) -> Vec<Self> {
+        values.iter().map(|value| keys.field * value).collect()
+    }
+}
+
+impl Keyed for u64 {
+    fn macs(words: &[Self], keys: &WholeKeys) -> Vec<Self> {
+        let mut macs = vec![0; words.len()];
+        mpcc_compute::cpu().binary_multiply_add(&mut macs, words, keys.bits);
+        macs
     }
 }

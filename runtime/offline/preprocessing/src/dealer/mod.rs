@@ -9,7 +9,12 @@ mod deal;
 mod server;
 
 pub use client::DealerSource;
+pub use deal::{Deal, Keyed};
 pub use server::serve;
+
+use std::ops::Range;
+
+use crate::Request;
 
 /// Preprocessing from a dealer on another thread, for a process that plays every party.
 pub fn for_rehearsal() -> Result<DealerSource, crate::Error> {
@@ -22,7 +27,19 @@ pub fn for_rehearsal() -> Result<DealerSource, crate::Error> {
 /// The longest encoding of a request.
 const MAX_REQUEST: usize = 4096;
 
-/// The party that receives the corrections for the request with this number.
-fn corrected_party(number: u64, parties: usize) -> usize {
-    (number % parties as u64) as usize
+/// The requests and the streams that a run has had. The dealer and each party count alike.
+#[derive(Default)]
+struct Turns {
+    requests: usize,
+    streams: u64,
+}
+
+impl Turns {
+    /// For the next request, a fresh stream of each seed for each column, and the party that gets the corrections.
+    fn next(&mut self, request: &Request, parties: usize) -> (Range<u64>, usize) {
+        let streams = self.streams..self.streams + request.shapes().len() as u64;
+        let corrected = request.about().recipient.unwrap_or(self.requests) % parties;
+        *self = Self { requests: self.requests + 1, streams: streams.end };
+        (streams, corrected)
+    }
 }

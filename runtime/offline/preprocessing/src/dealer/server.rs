@@ -6,7 +6,7 @@ use mpcc_net::{Link, LinkError};
 use zeroize::Zeroizing;
 
 use super::deal::Dealer;
-use super::{MAX_REQUEST, corrected_party};
+use super::{MAX_REQUEST, Turns};
 use crate::{Error, Request, Secrets};
 
 /// How far the dealer runs ahead of a party that is not reading.
@@ -22,13 +22,12 @@ pub fn serve(mut links: Vec<Link>) -> Result<(), Error> {
 }
 
 fn run(links: &mut [Link]) -> Result<(), Error> {
-    let dealer = Dealer::new(greet(links)?);
-    for number in 0.. {
-        let Some(request) = confirmed_request(links)? else { break };
-        let party = corrected_party(number, links.len());
+    let (dealer, mut turns) = (Dealer::new(greet(links)?)?, Turns::default());
+    while let Some(request) = confirmed_request(links)? {
+        let (streams, party) = turns.next(&request, links.len());
         let sender = &mut links[party].sender;
         let mut send = |bytes: &[u8]| sender.send(bytes).and_then(|()| sender.drain(BACKLOG));
-        dealer.answer(number, &request, party, &mut send).map_err(|error| Error::Party(party, error))?;
+        dealer.answer(&request, streams, party, &mut send).map_err(|error| Error::Party(party, error))?;
     }
     links.iter_mut().enumerate().try_for_each(|(party, link)| link.sender.drain(0).map_err(|e| Error::Party(party, e)))
 }
@@ -82,7 +81,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::{Mask, MaskKind, MaskView, Part, Stock};
+    use crate::{Mask, MaskKind, MaskView, Stock};
 
     fn samples() -> Vec<Request> {
         let of =
@@ -124,7 +123,7 @@ mod tests {
                 assert!(matches!(outcome, Err(Error::BadRequest)));
                 continue;
             };
-            let mut answer = vec![0; 32 + request.count() * Part::dependent_bytes(&request.parts())];
+            let mut answer = vec![0; 32 + request.count() * request.dealt_bytes()];
             party.receiver.receive(&mut answer).unwrap();
             assert!(outcome.is_ok() && party.receiver.receive(&mut [0]).is_err(), "{request:?}");
             answered += 1;

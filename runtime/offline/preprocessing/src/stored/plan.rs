@@ -164,12 +164,12 @@ impl Plan {
 
 /// What one item of an answer takes in a file.
 pub(super) fn item_bytes(request: &Request) -> u64 {
-    request.parts().iter().map(|part| (part.value_bytes + part.mac_bytes) as u64).sum()
+    request.shapes().iter().map(|shape| shape.bytes as u64).sum()
 }
 
 /// How many items of a stock or a mask are made, and stored, together. It is part of the format.
 pub(super) fn chunk_items(request: &Request) -> usize {
-    ((1 << 20) / item_bytes(request)) as usize
+    ((1 << 20) / item_bytes(request)).max(1) as usize
 }
 
 fn distinct<T: Hash + Eq>(mut items: impl Iterator<Item = T>) -> bool {

@@ -28,13 +28,12 @@ pub(super) struct Census(HashMap<(MaskKind, usize), u64>);
 struct Watched {
     source: Box<dyn Source>,
     recorder: Recorder,
-    orders: HashMap<u64, Request>,
 }
 
 impl Recorder {
     /// The same source, with notes taken.
     pub fn watch(&self, source: Box<dyn Source>) -> Box<dyn Source> {
-        Box::new(Watched { source, recorder: self.clone(), orders: HashMap::new() })
+        Box::new(Watched { source, recorder: self.clone() })
     }
 
     pub fn into_plan(self, purpose: Purpose) -> Plan {
@@ -85,16 +84,14 @@ impl Source for Watched {
     }
 
     fn order(&mut self, request: Request) -> Result<Ticket, Error> {
-        let ticket = self.source.order(request.clone())?;
-        self.orders.insert(ticket.0, request);
-        Ok(ticket)
+        self.source.order(request)
     }
 
     fn take(&mut self, ticket: Ticket) -> Result<Material, Error> {
-        match self.orders.remove(&ticket.0) {
-            Some(Request::Stock { stock, count }) => *self.recorder.notes().stock.entry(stock).or_default() += count,
-            Some(product @ Request::Product { .. }) => self.recorder.notes().products.push(product),
-            Some(Request::Macs { .. }) | None => {}
+        match ticket.request {
+            Request::Stock { stock, count } => *self.recorder.notes().stock.entry(stock).or_default() += count,
+            Request::Product { .. } => self.recorder.notes().products.push(ticket.request.clone()),
+            Request::Macs { .. } => {}
         }
         self.source.take(ticket)
     }

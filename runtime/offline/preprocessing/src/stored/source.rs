@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Error, Mask, MaskKind, MaskView, Material, Request, Sample, Secrets, Source, Stock, Ticket};
+use crate::{Error, Layout, Mask, MaskKind, MaskView, Material, Request, Sample, Secrets, Source, Stock, Ticket};
 use ark_bls12_377::Fr;
 use mpcc_abi::Status;
 use mpcc_algebra::shares::Ring;
@@ -14,6 +15,7 @@ use mpcc_algebra::shares::Ring;
 use super::plan::{Factor, chunk_items, item_bytes};
 use super::record::Census;
 use super::{Flaw, Plan};
+use crate::kinds::About;
 
 /// Preprocessing from a file.
 pub struct StoredSource {
@@ -29,8 +31,6 @@ pub struct StoredSource {
     /// Where the MACs of the mask with each number start.
     macs: HashMap<u32, u64>,
     products: HashMap<Request, u64>,
-    orders: HashMap<u64, Request>,
-    tickets: u64,
 }
 
 impl StoredSource {
@@ -47,42 +47,41 @@ impl StoredSource {
         }
         let pools = plan.masks().take(plan.pools.len()).map(|mask| (mask.kind, mask)).collect();
         let factors = plan.factors.iter().copied().zip(plan.masks().skip(plan.pools.len())).collect();
-        let (census, orders) = Default::default();
-        Self { file, path, secrets, shelves, pools, factors, census, macs, products, orders, tickets: 0 }
+        Self { file, path, secrets, shelves, pools, factors, census: Census::default(), macs, products }
     }
 
-    fn answer(&mut self, request: Request) -> Result<Material, Flaw> {
-        let (request, bytes) = match &request {
+    fn answer(&mut self, request: &Request) -> Result<Material, Flaw> {
+        match request {
             Request::Stock { stock, .. } => {
                 let shelf = self.shelves.get_mut(stock).filter(|(_, left)| *left > 0);
-                let (start, left) = shelf.ok_or_else(|| Flaw::TooLittle(name(*stock)))?;
-                let chunk = Request::Stock { stock: *stock, count: chunk_items(&request).min(*left) };
+                let (start, left) = shelf.ok_or_else(|| too_little(stock.about()))?;
+                let chunk = Request::Stock { stock: *stock, count: chunk_items(request).min(*left) };
                 let taken = std::mem::replace(start, *start + chunk.count() as u64 * item_bytes(&chunk));
                 *left -= chunk.count();
-                let bytes = self.read(taken, &chunk)?;
-                (chunk, bytes)
+                self.read(taken, &chunk)
             }
             Request::Macs { of, positions } => {
-                let field = matches!(of.mask.kind, MaskKind::Field { .. });
-                let read = if field { Self::read_macs::<Fr> } else { Self::read_macs::<Ring> };
-                let bytes = read(self, of, positions.clone())?;
-                (request, bytes)
+                let read = if of.mask.kind.is_field() { Self::read_macs::<Fr> } else { Self::read_macs::<Ring> };
+                read(self, Material::blank(self.secrets(), request), of, positions.clone())
             }
-            Request::Product { .. } => {
-                let bytes = self.read(*self.products.get(&request).ok_or(Flaw::NoProduct)?, &request)?;
-                (request, bytes)
-            }
-        };
-        Ok(Material::from_bytes(self.secrets.clone(), &request, bytes))
+            Request::Product { .. } => self.read(*self.products.get(request).ok_or(Flaw::NoProduct)?, request),
+        }
     }
 
-    fn read(&self, start: u64, request: &Request) -> Result<Vec<u8>, Flaw> {
-        let mut bytes = vec![0; request.count() * item_bytes(request) as usize];
-        self.file.read_exact_at(&mut bytes, start)?;
-        Ok(bytes)
+    fn read(&self, mut start: u64, request: &Request) -> Result<Material, Flaw> {
+        Material::blank(self.secrets(), request).load(|bytes| {
+            self.file.read_exact_at(bytes, start)?;
+            start += bytes.len() as u64;
+            Ok(())
+        })
     }
 
-    fn read_macs<T: Sample>(&self, of: &MaskView, positions: std::ops::Range<usize>) -> Result<Vec<u8>, Flaw> {
+    fn read_macs<T: Sample>(
+        &self,
+        mut out: Material,
+        of: &MaskView,
+        positions: Range<usize>,
+    ) -> Result<Material, Flaw> {
         let (start, mut outcome) = (*self.macs.get(&of.mask.id).ok_or_else(too_few_masks)?, Ok(()));
         let macs = of.pick::<T>(positions, |offset, bytes| {
             if outcome.is_ok() {
@@ -90,7 +89,8 @@ impl StoredSource {
             }
         });
         outcome?;
-        Ok(T::bytes(&macs).into_owned())
+        out.set(&Layout::default().mask_macs(), &macs);
+        Ok(out)
     }
 }
 
@@ -118,15 +118,8 @@ impl Source for StoredSource {
         }
     }
 
-    fn order(&mut self, request: Request) -> Result<Ticket, Error> {
-        self.tickets += 1;
-        self.orders.insert(self.tickets, request);
-        Ok(Ticket(self.tickets))
-    }
-
-    fn take(&mut self, Ticket(number): Ticket) -> Result<Material, Error> {
-        let request = self.orders.remove(&number).ok_or(Error::BadRequest)?;
-        Ok(self.answer(request).map_err(|flaw| flaw.of(&self.path))?)
+    fn take(&mut self, ticket: Ticket) -> Result<Material, Error> {
+        Ok(self.answer(&ticket.request).map_err(|flaw| flaw.of(&self.path))?)
     }
 
     fn finish(&mut self) -> Result<(), Error> {
@@ -140,9 +133,6 @@ fn too_few_masks() -> Flaw {
     Flaw::TooLittle("masks for inputs, outputs or products".into())
 }
 
-fn name(stock: Stock) -> String {
-    match stock {
-        Stock::EdaBit(width @ 2..) => format!("{} of {width} bits", stock.name()),
-        _ => stock.name().into(),
-    }
+fn too_little(About { name, width, .. }: About) -> Flaw {
+    Flaw::TooLittle(width.map_or(name.into(), |width| format!("{name} of {width} bits")))
 }

@@ -59,7 +59,7 @@ impl Writer {
                 tickets.push_back(source.order(request)?);
             }
             let Some(ticket) = tickets.pop_front() else { break };
-            self.append(&source.take(ticket)?.to_bytes())?;
+            source.take(ticket)?.into_columns().try_for_each(|bytes| self.append(&bytes))?;
         }
         source.finish()?;
         self.append(self.checksum.finalize().as_bytes())?;

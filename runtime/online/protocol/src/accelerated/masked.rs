@@ -48,8 +48,8 @@ impl<'a> Accelerated<'a> {
             let first = self.times(&self.shares(right, &e, right_tickets)?, Side::Right, &d, dimensions, narrow)?;
             let second =
                 self.times(&self.mask_shares(&left.mask(), left_tickets)?, Side::Left, &e, dimensions, narrow)?;
-            let lot = session.supply.borrow_mut().take(ticket)?;
-            first.add(&second)?.add(&self.part(&self.columns(len, 0..2, std::iter::once(Ok(lot)))?, len))
+            let lot = session.supply.borrow_mut().take(ticket)?.layout().product();
+            first.add(&second)?.add(&self.part(&self.columns(len, std::iter::once(Ok([lot.values, lot.macs])))?, len))
         })
     }
 
@@ -97,7 +97,7 @@ impl<'a> Accelerated<'a> {
             Some(range) => self.expand(len, of.mask.size(), of.mask.piece(range))?,
             None => self.load(bytemuck::cast_slice(&of.ring(&local.secrets, 0..len)), size_of::<Ring>())?,
         };
-        let lots = self.session.take_all(tickets).map(|taken| Ok(taken?.1));
-        Ok(Kept { device: self.device, values, macs: self.columns(len, 1..2, lots)?.remove(0), len })
+        let lots = self.session.take_all(tickets).map(|taken| Ok([taken?.1.layout().mask_macs()]));
+        Ok(Kept { device: self.device, values, macs: self.columns(len, lots)?.remove(0), len })
     }
 }

@@ -136,19 +136,16 @@ impl Accelerated<'_> {
     }
 
     /// Some columns of a sequence of lots, which have `len` ring elements in all.
-    fn columns(
+    fn columns<const N: usize>(
         self,
         len: usize,
-        columns: Range<usize>,
-        lots: impl Iterator<Item = Result<mpcc_preprocessing::Lot>>,
+        lots: impl Iterator<Item = Result<[mpcc_preprocessing::Column<Ring>; N]>>,
     ) -> Result<Vec<Resident>> {
-        let loaders =
-            columns.clone().map(|_| self.device.loader(len, size_of::<Ring>(), &self.session.local.secrets.seed));
+        let loaders = (0..N).map(|_| self.device.loader(len, size_of::<Ring>(), &self.session.local.secrets.seed));
         let mut loaders = loaders.collect::<Result<Vec<_>, _>>()?;
         for lot in lots {
-            let lot = lot?;
-            for (column, loader) in columns.clone().zip(&mut loaders) {
-                lot.pieces(column).try_for_each(|piece| loader.push(piece))?;
+            for (column, loader) in lot?.iter().zip(&mut loaders) {
+                column.pieces().try_for_each(|piece| loader.push(piece))?;
             }
         }
         Ok(loaders.into_iter().map(|loader| loader.finish()).collect())

@@ -4,7 +4,8 @@ use std::num::Wrapping;
 
 use mpcc_algebra::shares::{Ring, Shape, blocks};
 use mpcc_compute::{Accelerator, Piece, Product, Resident};
-use mpcc_preprocessing::Stock;
+use mpcc_preprocessing::kinds::RingTriple;
+use mpcc_preprocessing::kinds::triple::Triple;
 
 use super::{Accelerated, Kept};
 use crate::check::Residue;
@@ -47,8 +48,9 @@ impl Accelerated<'_> {
     /// See [`Session::multiply`](crate::Session::multiply). One operand may be a single share.
     pub async fn multiply(self, domain: Integers, x: &Kept, y: &Kept) -> Result<Kept> {
         let (len, bits) = (x.len.max(y.len), domain.width.into());
-        let lots = blocks(len, BLOCK).map(|block| self.session.stock(Stock::RingTriple, block.len()));
-        let triples = self.columns(len, 0..6, lots)?;
+        let lots = blocks(len, BLOCK).map(|block| self.session.stock(RingTriple, block.len()));
+        let columns = |Triple::<Ring> { a, b, c }| [a.values, a.macs, b.values, b.macs, c.values, c.macs];
+        let triples = self.columns(len, lots.map(|lot| lot.map(columns)))?;
         let [a, b, c] = [0, 2, 4].map(|column| self.part(&triples[column..], len));
         let opened = self.open(domain, &[x.subtract(&a)?, y.subtract(&b)?], BLOCK, |_| ()).await?;
         let (d, e, zero) = (&opened[0], &opened[1], self.device.constant(0));

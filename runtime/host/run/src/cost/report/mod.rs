@@ -12,7 +12,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use mpcc_graph::Cost;
 use mpcc_machine::Findings;
 use mpcc_payload::{Manifest, Source};
-use mpcc_preprocessing::Stock;
 use serde::Serialize;
 
 use self::verdict::Precision;
@@ -219,13 +218,8 @@ fn total(costs: &[&Cost], part: impl Fn(&Cost) -> f64) -> u64 {
 /// How many items of each kind of preprocessing.
 fn material(costs: &[&Cost]) -> BTreeMap<&'static str, u64> {
     let mut amounts = BTreeMap::<_, f64>::new();
-    for cost in costs {
-        let each = |stock| if stock == Stock::BitTriples { 64.0 } else { 1.0 };
-        let stocks = cost.stock.iter().map(|(&stock, &items)| (stock.name(), each(stock) * items));
-        for (name, amount) in stocks.chain([("masks", cost.mask_macs), ("matrix product entries", cost.mask_products)])
-        {
-            *amounts.entry(name).or_default() += amount;
-        }
+    for (&name, amount) in costs.iter().flat_map(|cost| &cost.material) {
+        *amounts.entry(name).or_default() += amount;
     }
     amounts.into_iter().map(|(name, amount)| (name, amount.round() as u64)).filter(|entry| entry.1 > 0).collect()
 }
@@ -240,7 +234,7 @@ mod tests {
         let site = |line, column| Site { file: "<a>.c".into(), line, column };
         let source = Source { file: "<a>.c".into(), text: "int x;\n  y = a<b; /* </td><script>\x1b[2J */\n".into() };
         let manifest = Manifest { sites: vec![site(2, 3), site(2, 8)], sources: vec![source], ..Manifest::default() };
-        let cost = |rounds, bytes| Cost { rounds, bytes, stock: [(Stock::BitTriples, 0.25)].into(), ..Cost::default() };
+        let cost = |rounds, bytes| Cost { rounds, bytes, material: [("bit triples", 16.0)].into(), ..Cost::default() };
         let sites = [(0, cost(1, 0.0)), (1, cost(10, 1e6)), (2, cost(14, 1.5e6))].into();
         Report::new(
             Rehearsal { rounds: 25, bytes_sent: vec![1_250_000; 2], seconds: 0.5, sites },
