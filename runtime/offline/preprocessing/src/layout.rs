@@ -52,7 +52,7 @@ pub struct BitPart {
 impl Lot {
     /// The way to its columns, as in `lot.layout().product()`.
     pub fn layout(&self) -> Layout {
-        Layout { lot: self.clone(), shapes: Vec::new() }
+        Layout { lot: self.clone(), shapes: Vec::with_capacity(8) }
     }
 }
 
@@ -80,6 +80,11 @@ impl Layout {
     /// The answer to [`crate::Request::Product`].
     pub fn product(&mut self) -> Part<Ring> {
         self.part(Origin::Dealt)
+    }
+
+    /// The bytes of an item that cannot come from a seed at every party.
+    pub(crate) fn dealt_bytes(&self) -> usize {
+        self.shapes.iter().filter(|shape| shape.origin == Origin::Dealt).map(|shape| shape.bytes).sum()
     }
 }
 

@@ -24,7 +24,7 @@ enum Content {
 impl Material {
     /// An answer whose columns all have yet to be set.
     pub fn blank(secrets: Arc<Secrets>, request: &Request) -> Self {
-        let columns = request.shapes().into_iter().map(|shape| (shape, Content::Stored(Vec::new()))).collect();
+        let columns = request.layout().shapes.into_iter().map(|shape| (shape, Content::Stored(Vec::new()))).collect();
         Self { secrets, count: request.count(), columns }
     }
 

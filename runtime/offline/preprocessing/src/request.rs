@@ -7,8 +7,7 @@ use mpcc_algebra::shares::{Dimensions, Ring};
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::About;
-use crate::layout::Shape;
-use crate::{Layout, MaskView, Origin, Stock};
+use crate::{Layout, MaskView, Stock};
 
 /// The most items of a stock that one request may ask for.
 const MAX_STOCK: usize = 1 << 20;
@@ -51,7 +50,7 @@ impl Request {
         }
     }
 
-    pub(crate) fn shapes(&self) -> Vec<Shape> {
+    pub(crate) fn layout(&self) -> Layout {
         let mut layout = Layout::default();
         match self {
             Self::Stock { stock, .. } => stock.lay_out(&mut layout),
@@ -59,12 +58,7 @@ impl Request {
             Self::Macs { .. } => _ = layout.mask_macs::<Ring>(),
             Self::Product { .. } => _ = layout.product(),
         }
-        layout.shapes
-    }
-
-    /// The bytes of an item that cannot come from a seed at every party.
-    pub(crate) fn dealt_bytes(&self) -> usize {
-        self.shapes().iter().filter(|shape| shape.origin == Origin::Dealt).map(|shape| shape.bytes).sum()
+        layout
     }
 
     /// Whether a run of that many parties could make this request.

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use mpcc_abi::Status;
 
-use crate::{Error, Kind, Lot, Mask, MaskKind, Material, Request, Secrets, Source, Stock, Ticket};
+use crate::kinds::About;
+use crate::{Error, Kind, Layout, Lot, Mask, MaskKind, Material, Request, Secrets, Source, Stock, Ticket};
 
 /// The first order of a stock is about this many bytes, and later ones grow to the second size, which fits a cache.
 const ORDER_BYTES: (usize, usize) = (4 << 10, 256 << 10);
@@ -49,23 +50,25 @@ impl Supply {
     }
 
     /// The next `count` items of a kind.
-    pub fn stock<K: Kind>(&mut self, kind: K, mut count: usize) -> Result<K::Parts, Error> {
-        let stock = kind.into();
-        self.tally.add(&Request::Stock { stock, count });
+    pub fn stock<K: Kind>(&mut self, kind: K, count: usize) -> Result<K::Parts, Error> {
+        let (stock, mut missing) = (kind.into(), count);
         let (shelf, mut pieces) = (self.shelves.entry(stock).or_default(), Vec::with_capacity(1));
-        while count > 0 {
+        while missing > 0 {
             let (material, spent) = match shelf.open.take() {
                 Some(open) => open,
-                None => (Arc::new(shelf.restock(stock, count, self.source.as_mut(), &mut self.waited)?), 0),
+                None => (Arc::new(shelf.restock(stock, missing, self.source.as_mut(), &mut self.waited)?), 0),
             };
-            let end = material.count.min(spent + count);
+            let end = material.count.min(spent + missing);
             if end < material.count {
                 shelf.open = Some((material.clone(), end));
             }
-            count -= end - spent;
+            missing -= end - spent;
             pieces.push((material, spent..end));
         }
-        Ok(kind.lay_out(&mut Lot(pieces.into()).layout()))
+        let mut layout = Lot(pieces.into()).layout();
+        let parts = kind.lay_out(&mut layout);
+        self.tally.add(kind.about(), &layout, count);
+        Ok(parts)
     }
 
     /// A mask that has never been used.
@@ -82,7 +85,7 @@ impl Supply {
 
     /// Orders material for a particular operation.
     pub fn order(&mut self, request: Request) -> Result<Ticket, Error> {
-        self.tally.add(&request);
+        self.tally.add(request.about(), &request.layout(), request.count());
         self.source.order(request)
     }
 
@@ -110,10 +113,9 @@ impl Supply {
 }
 
 impl Tally {
-    fn add(&mut self, request: &Request) {
-        let about = request.about();
-        *self.amounts.entry(about.name).or_default() += about.units * request.count() as u64;
-        self.dealer_bytes += (request.count() * request.dealt_bytes()) as u64;
+    fn add(&mut self, about: About, layout: &Layout, count: usize) {
+        *self.amounts.entry(about.name).or_default() += about.units * count as u64;
+        self.dealer_bytes += (count * layout.dealt_bytes()) as u64;
     }
 }
 
@@ -125,7 +127,7 @@ impl Shelf {
         source: &mut dyn Source,
         waited: &mut Duration,
     ) -> Result<Material, Error> {
-        let item = Request::Stock { stock, count: 1 }.dealt_bytes().max(1);
+        let item = Request::Stock { stock, count: 1 }.layout().dealt_bytes().max(1);
         loop {
             if self.ordered.len() > ORDERS_AHEAD
                 && let Some(oldest) = self.ordered.pop_front()

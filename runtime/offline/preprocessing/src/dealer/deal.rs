@@ -47,7 +47,7 @@ impl Dealer {
 
     /// Sends the corrections of a valid request, column by column.
     pub fn answer(&self, request: &Request, streams: Range<u64>, corrected: usize, send: &mut Outlet) -> Sent {
-        let (count, columns) = (request.count(), request.shapes().into_iter().zip(streams).collect());
+        let (count, columns) = (request.count(), request.layout().shapes.into_iter().zip(streams).collect());
         let mut deal = Deal { dealer: self, count, columns, given: 0, corrected, send, outcome: Ok(()) };
         let mut layout = Layout::default();
         match request {
@@ -148,20 +148,22 @@ impl Deal<'_> {
 
     /// What the parties' shares of a free column add up to.
     pub fn sum<T: Sample>(&self, column: &Column<T>) -> Vec<T> {
-        total((0..self.dealer.parties.len()).map(|party| self.held_by(party, column)))
+        let len = self.count * self.columns[column.index].0.bytes / T::SIZE;
+        total((0..self.dealer.parties.len()).map(|party| self.held_by(party, column, len)))
     }
 
     /// Makes the parties' shares of a column add up to `values`.
     pub fn share<T: Sample>(&mut self, column: &Column<T>, mut values: Vec<T>) {
-        values.iter_mut().zip(self.others(column)).for_each(|(value, share)| *value = value.minus(share));
+        let others = self.others(column, values.len());
+        values.iter_mut().zip(others).for_each(|(value, share)| *value = value.minus(share));
         self.give(column, &values);
     }
 
-    /// What a party expands from its seed for a column.
-    pub fn held_by<T: Sample>(&self, party: usize, column: &Column<T>) -> Vec<T> {
+    /// The first `len` elements that a party expands from its seed for a column.
+    pub fn held_by<T: Sample>(&self, party: usize, column: &Column<T>, len: usize) -> Vec<T> {
         let (shape, stream) = self.columns[column.index];
         assert!(shape.origin == Origin::Free || party != self.corrected, "this party is sent the column");
-        T::collect(self.count * shape.bytes / T::SIZE, |bytes| self.dealer.parties[party].prg.fill(stream, 0, bytes))
+        T::collect(len, |bytes| self.dealer.parties[party].prg.fill(stream, 0, bytes))
     }
 
     /// Sends a column as it is, to the one party that does not expand it.
@@ -183,16 +185,17 @@ impl Deal<'_> {
 
     /// The bulk of what circuits take, so the corrections are made in one buffer.
     fn bit_macs(&mut self, part: &BitPart, words: &[u64]) {
-        let (lanes, mut macs) = (concatenate(words, part.width), self.others(&part.macs));
-        macs.resize(64 * lanes.len(), 0);
+        let lanes = concatenate(words, part.width);
+        let mut macs = self.others(&part.macs, 64 * lanes.len());
         mpcc_compute::cpu().xor_key_where(&mut macs, bytemuck::cast_slice(&lanes), self.dealer.keys.bits);
         self.give(&part.macs, &macs[..words.len() * usize::from(part.width)]);
     }
 
-    /// The sum of the shares of a column that are not corrected; empty if there are none.
-    fn others<T: Sample>(&self, column: &Column<T>) -> Vec<T> {
+    /// The sum of the shares of a column that are not corrected.
+    fn others<T: Sample>(&self, column: &Column<T>, len: usize) -> Vec<T> {
         let others = (0..self.dealer.parties.len()).filter(|&party| party != self.corrected);
-        total(others.map(|party| self.held_by(party, column)))
+        let sum = total(others.map(|party| self.held_by(party, column, len)));
+        if sum.is_empty() { T::collect(len, |_| ()) } else { sum }
     }
 
     /// The column that has to be sent next, and its bytes.

@@ -37,7 +37,7 @@ struct Turns {
 impl Turns {
     /// For the next request, a fresh stream of each seed for each column, and the party that gets the corrections.
     fn next(&mut self, request: &Request, parties: usize) -> (Range<u64>, usize) {
-        let streams = self.streams..self.streams + request.shapes().len() as u64;
+        let streams = self.streams..self.streams + request.layout().shapes.len() as u64;
         let corrected = request.about().recipient.unwrap_or(self.requests) % parties;
         *self = Self { requests: self.requests + 1, streams: streams.end };
         (streams, corrected)

@@ -123,7 +123,7 @@ mod tests {
                 assert!(matches!(outcome, Err(Error::BadRequest)));
                 continue;
             };
-            let mut answer = vec![0; 32 + request.count() * request.dealt_bytes()];
+            let mut answer = vec![0; 32 + request.count() * request.layout().dealt_bytes()];
             party.receiver.receive(&mut answer).unwrap();
             assert!(outcome.is_ok() && party.receiver.receive(&mut [0]).is_err(), "{request:?}");
             answered += 1;

@@ -82,3 +82,17 @@ register! {
     edabit: EdaBit(width: u8), FieldDaBit, FieldEdaBit;
     random: Blind(width: u8), FieldRandom, FieldZero;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Stock::*;
+
+    #[test]
+    fn columns_are_as_stored_files_have_them() {
+        let bytes = |stock| crate::Request::Stock { stock, count: 1 }.layout().shapes.into_iter().map(|it| it.bytes);
+        let ring = [RingTriple, Blind(9), BitTriples, EdaBit(9)].into_iter().flat_map(bytes);
+        assert!(ring.eq([&[16; 8][..], &[8, 8, 8, 8, 8, 512], &[8, 72, 16, 16]].concat()));
+        let field = [FieldTriple, FieldRandom, FieldZero, FieldDaBit, FieldEdaBit].into_iter().flat_map(bytes);
+        assert!(field.eq([&[48; 10][..], &[8, 8, 48, 48], &[32, 2048, 48, 48]].concat()));
+    }
+}

@@ -23,7 +23,10 @@ impl Kind for Blind {
     }
 
     fn deal(self, part: Self::Parts, deal: &mut Deal) {
-        deal.part(&part, deal.random::<Ring>(deal.count).iter().map(|value| value << usize::from(self.0)).collect());
+        deal.part(
+            &part,
+            deal.random::<Ring>(deal.count).into_iter().map(|value| value << usize::from(self.0)).collect(),
+        );
     }
 }
 

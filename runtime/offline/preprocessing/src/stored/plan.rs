@@ -9,11 +9,11 @@ use std::hash::Hash;
 use std::io::Read;
 use std::path::Path;
 
-use crate::{Mask, MaskKind, MaskView, Request, Stock};
 use mpcc_algebra::shares::{Dimensions, View};
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Flaw, Purpose};
+use crate::{Mask, MaskKind, MaskView, Request, Stock};
 
 const VERSION: u32 = 1;
 /// Room for a million products.
@@ -164,7 +164,7 @@ impl Plan {
 
 /// What one item of an answer takes in a file.
 pub(super) fn item_bytes(request: &Request) -> u64 {
-    request.shapes().iter().map(|shape| shape.bytes as u64).sum()
+    request.layout().shapes.iter().map(|shape| shape.bytes as u64).sum()
 }
 
 /// How many items of a stock or a mask are made, and stored, together. It is part of the format.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::{Error, Mask, MaskKind, MaskView, Material, Request, Secrets, Source, Stock, Ticket};
 use mpcc_abi::Status;
 
 use super::plan::{Factor, Product};
 use super::{Plan, Purpose};
+use crate::{Error, Mask, MaskKind, MaskView, Material, Request, Secrets, Source, Stock, Ticket};
 
 /// The notes on one rehearsal.
 #[derive(Clone, Default)]

@@ -7,7 +7,6 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Error, Layout, Mask, MaskKind, MaskView, Material, Request, Sample, Secrets, Source, Stock, Ticket};
 use ark_bls12_377::Fr;
 use mpcc_abi::Status;
 use mpcc_algebra::shares::Ring;
@@ -16,6 +15,7 @@ use super::plan::{Factor, chunk_items, item_bytes};
 use super::record::Census;
 use super::{Flaw, Plan};
 use crate::kinds::About;
+use crate::{Error, Layout, Mask, MaskKind, MaskView, Material, Request, Sample, Secrets, Source, Stock, Ticket};
 
 /// Preprocessing from a file.
 pub struct StoredSource {

@@ -6,12 +6,12 @@ use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use crate::{Request, Source};
 use mpcc_algebra::shares::blocks;
 
 use super::file::{self, Header};
 use super::plan::chunk_items;
 use super::{Error, Flaw, Maker, Plan};
+use crate::{Request, Source};
 
 /// The requests that are open at a time, so that a dealer keeps working.
 const AHEAD: usize = 8;
