@@ -71,7 +71,9 @@ impl Request {
         match self {
             Self::Stock { stock, count } => {
                 let About { is_valid, recipient, .. } = stock.about();
-                is_valid && recipient.is_none_or(|party| party < parties) && (1..=MAX_STOCK).contains(count)
+                // In a rehearsal, the only party plays all.
+                let is_seated = parties == 1 || recipient.is_none_or(|party| party < parties);
+                is_valid && is_seated && (1..=MAX_STOCK).contains(count)
             }
             Self::Macs { of, positions } => !positions.is_empty() && len(of).is_some_and(|len| positions.end <= len),
             Self::Product { left, right, dimensions, .. } => {

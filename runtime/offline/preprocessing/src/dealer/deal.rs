@@ -159,9 +159,10 @@ impl Deal<'_> {
         self.give(column, &values);
     }
 
-    /// The first `len` elements that a party expands from its seed for a column.
+    /// The first `len` elements that a party expands from its seed for a column. A rehearsal has one seed for all.
     pub fn held_by<T: Sample>(&self, party: usize, column: &Column<T>, len: usize) -> Vec<T> {
         let (shape, stream) = self.columns[column.index];
+        let party = party % self.dealer.parties.len();
         assert!(shape.origin == Origin::Free || party != self.corrected, "this party is sent the column");
         T::collect(len, |bytes| self.dealer.parties[party].prg.fill(stream, 0, bytes))
     }
