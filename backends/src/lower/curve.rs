@@ -1,7 +1,7 @@
 //! The calls of `<mpcc/bls12_377.h>` that may have a private operand become calls of the runtime.
 
 use inkwell::module::Module;
-use mpcc_abi::{CurveOp, Element, Function};
+use mpcc_abi::{Arithmetic, Element, Function};
 use mpcc_ir::{Builder, CurveCall, Mark, Value};
 
 pub fn lower<'c>(module: &Module<'c>, function: Value<'c>) {
@@ -14,10 +14,9 @@ pub fn lower<'c>(module: &Module<'c>, function: Value<'c>) {
                 let arrays: Vec<_> = [to, left].into_iter().chain(right).map(|at| strided(at, 0)).collect();
                 builder.curve_operation(op, &arrays, builder.int(64, 1));
             }
-            CurveCall::Msm { to, points, scalars, count } if call.has_mark(Mark::Memory) => {
-                let arrays =
-                    [strided(to, 0), strided(points, Element::G1.size()), strided(scalars, Element::Fr.size())];
-                builder.curve_operation(CurveOp::G1Msm, &arrays, count);
+            CurveCall::Msm { element, to, points, scalars, count } if call.has_mark(Mark::Memory) => {
+                let arrays = [strided(to, 0), strided(points, element.size()), strided(scalars, Element::Fr.size())];
+                builder.curve_operation(Arithmetic::Msm.on(element), &arrays, count);
             }
             CurveCall::FromU64 { to, value } if value.is_private() => {
                 builder.runtime(Function::FrFromU64, &[to, builder.handle(value)]);

@@ -162,18 +162,6 @@ codes! {
         G1 = 12,
     }
 
-    /// A function of `<mpcc/bls12_377.h>` that has a private operand. A point comes before a scalar.
-    CurveOp {
-        FrAdd = 0,
-        FrSub = 1,
-        FrMul = 2,
-        FrInv = 3,
-        G1Add = 4,
-        G1Neg = 5,
-        G1Mul = 6,
-        G1Msm = 7,
-    }
-
     /// Which of the `size` bytes at a pointer native code may touch. None lies past the end of the pointer's object.
     Reach {
         Bytes = 0,
@@ -251,22 +239,6 @@ impl Element {
             Self::I64 | Self::U64 | Self::Double => 8,
             Self::Fr => 32,
             Self::G1 => 96,
-        }
-    }
-}
-
-impl CurveOp {
-    /// The type of the result, which is also that of the left operand.
-    pub fn result(self) -> Element {
-        if self < Self::G1Add { Element::Fr } else { Element::G1 }
-    }
-
-    /// The type of the right operand, if there is one.
-    pub fn right(self) -> Option<Element> {
-        match self {
-            Self::FrInv | Self::G1Neg => None,
-            Self::G1Add => Some(Element::G1),
-            Self::FrAdd | Self::FrSub | Self::FrMul | Self::G1Mul | Self::G1Msm => Some(Element::Fr),
         }
     }
 }

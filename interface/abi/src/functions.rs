@@ -17,11 +17,28 @@ pub enum Kind {
 }
 
 macro_rules! functions {
-    ($($(#[$doc:meta])* $variant:ident = $symbol:ident($($_name:ident: $kind:ident),*) -> $result:ident;)*) => {
+    ($($(#[$doc:meta])* $variant:ident = $symbol:ident($($name:ident: $kind:ident),*) -> $result:ident;)*) => {
         /// A function of the runtime.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Function {
             $($(#[$doc])* $variant,)*
+        }
+
+        /// For each function, one that accepts only a definition with its parameters and result.
+        #[doc(hidden)]
+        #[expect(non_camel_case_types, reason = "each parameter's name stands for its type")]
+        pub mod signatures {
+            use crate::kinds::*;
+
+            $(pub const fn $symbol<$($name: $kind,)* R: $result>(_: unsafe extern "C" fn($($name),*) -> R) {})*
+        }
+
+        /// Compiles only where every function of the table is in scope, and has the table's types.
+        #[macro_export]
+        macro_rules! check_exports {
+            () => {
+                const _: () = { $(mpcc_abi::signatures::$symbol($symbol);)* };
+            };
         }
 
         impl Function {
@@ -192,7 +209,7 @@ functions! {
     Kernel = mpcc_rt_kernel(source: Address, count: I64, arrays: Address) -> Void;
 
     /// Applies a [`CurveOp`](crate::CurveOp) to `count` elements of private or public memory; strides are in bytes.
-    /// Every operand is read before a result is written. `G1Msm` writes one result, and a unary operation ignores
+    /// Every operand is read before a result is written. An MSM writes one result, and a unary operation ignores
     /// `right`. Where all operands hold public bytes the result is public too, and `to` need not be registered.
     Curve = mpcc_rt_curve(
         op: I32, to: Address, to_stride: I64, left: Address, left_stride: I64, right: Address, right_stride: I64,

@@ -5,12 +5,15 @@
 #![forbid(unsafe_code)]
 
 mod codes;
+mod curve;
 mod fixed;
 mod functions;
+pub mod kinds;
 
-pub use codes::{Binary, Builtin, Cast, CurveOp, Element, Outcome, Reach, Reduction, Rounding, Status};
+pub use codes::{Binary, Builtin, Cast, Element, Outcome, Reach, Reduction, Rounding, Status};
+pub use curve::{Arithmetic, CurveOp};
 pub use fixed::{FixedMode, FixedPoint};
-pub use functions::{Function, Kind};
+pub use functions::{Function, Kind, signatures};
 
 /// The `party` of `mpcc_output` that stands for every party.
 pub const ALL_PARTIES: i32 = -1;

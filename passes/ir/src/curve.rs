@@ -1,14 +1,14 @@
 //! Calls of the functions of `<mpcc/bls12_377.h>`. Their scalars and points are passed, and returned, by address.
 
 use llvm_sys::LLVMAttributeIndex;
-use mpcc_abi::{CurveOp, Element, Function};
+use mpcc_abi::{Arithmetic, CurveOp, Element, Function};
 
 use crate::{Builder, ModuleExt, Value, llvm};
 
 /// A call, taken apart. `to` is the address of its result.
 #[derive(Clone, Copy, Debug)]
 pub enum CurveCall<'c> {
-    /// An operation on one element, other than `G1Msm`. A unary one has no `right`.
+    /// An operation on one element, other than an MSM. A unary one has no `right`.
     Arithmetic {
         op: CurveOp,
         to: Value<'c>,
@@ -16,6 +16,7 @@ pub enum CurveCall<'c> {
         right: Option<Value<'c>>,
     },
     Msm {
+        element: Element,
         to: Value<'c>,
         points: Value<'c>,
         scalars: Value<'c>,
@@ -27,6 +28,7 @@ pub enum CurveCall<'c> {
     },
     /// The identity, which is 0 times the generator, or the generator.
     Point {
+        element: Element,
         to: Value<'c>,
         multiple: u64,
     },
@@ -41,8 +43,8 @@ impl<'c> CurveCall<'c> {
     /// Where the call writes its result, and the result's type.
     pub fn result(self) -> Option<(Value<'c>, Element)> {
         match self {
-            Self::Arithmetic { op, to, .. } => Some((to, op.result())),
-            Self::Msm { to, .. } | Self::Point { to, .. } => Some((to, Element::G1)),
+            Self::Arithmetic { op, to, .. } => Some((to, op.element)),
+            Self::Msm { element, to, .. } | Self::Point { element, to, .. } => Some((to, element)),
             Self::FromU64 { to, .. } => Some((to, Element::Fr)),
             Self::Equal { .. } => None,
         }
@@ -53,31 +55,31 @@ impl<'c> Value<'c> {
     /// What this instruction asks of `<mpcc/bls12_377.h>`.
     pub fn curve_call(self) -> Option<CurveCall<'c>> {
         let name = self.callee().filter(|callee| callee.is_declaration())?.name();
-        let name = name.strip_prefix("mpcc_")?;
-        let arithmetic = |op, to, left, right| CurveCall::Arithmetic { op, to, left, right };
+        let (element, name) = name.strip_prefix("mpcc_")?.split_once('_')?;
+        let element = Element::of_curve(element)?;
+        let op = || CurveOp::named(element, name).filter(|op| op.arithmetic != Arithmetic::Msm);
+        let is_group = element != Element::Fr;
         Some(match (name, &self.arguments()[..]) {
-            ("fr_add", &[to, a, b]) => arithmetic(CurveOp::FrAdd, to, a, Some(b)),
-            ("fr_sub", &[to, a, b]) => arithmetic(CurveOp::FrSub, to, a, Some(b)),
-            ("fr_mul", &[to, a, b]) => arithmetic(CurveOp::FrMul, to, a, Some(b)),
-            ("fr_inv", &[to, a]) => arithmetic(CurveOp::FrInv, to, a, None),
-            ("g1_add", &[to, p, q]) => arithmetic(CurveOp::G1Add, to, p, Some(q)),
-            ("g1_neg", &[to, p]) => arithmetic(CurveOp::G1Neg, to, p, None),
-            ("g1_mul", &[to, p, k]) => arithmetic(CurveOp::G1Mul, to, p, Some(k)),
-            ("g1_msm", &[to, points, scalars, count]) => CurveCall::Msm { to, points, scalars, count },
-            ("fr_from_u64", &[to, value]) => CurveCall::FromU64 { to, value },
-            ("g1_identity", &[to]) => CurveCall::Point { to, multiple: 0 },
-            ("g1_generator", &[to]) => CurveCall::Point { to, multiple: 1 },
-            ("fr_eq", &[left, right]) => CurveCall::Equal { element: Element::Fr, left, right },
-            ("g1_eq", &[left, right]) => CurveCall::Equal { element: Element::G1, left, right },
+            ("msm", &[to, points, scalars, count]) if is_group => {
+                CurveCall::Msm { element, to, points, scalars, count }
+            }
+            ("from_u64", &[to, value]) if !is_group => CurveCall::FromU64 { to, value },
+            ("identity", &[to]) if is_group => CurveCall::Point { element, to, multiple: 0 },
+            ("generator", &[to]) if is_group => CurveCall::Point { element, to, multiple: 1 },
+            ("eq", &[left, right]) => CurveCall::Equal { element, left, right },
+            (_, &[to, left, ref rest @ ..]) if rest.len() == op()?.right().iter().len() => {
+                CurveCall::Arithmetic { op: op()?, to, left, right: rest.first().copied() }
+            }
             _ => return None,
         })
     }
 }
 
 impl<'c> Builder<'_, 'c> {
-    /// Calls a function of the header that takes no scalar or point by value, and returns one at `to`.
+    /// Calls `mpcc_TYPE_name`, a function of the header that takes no scalar or point by value, and returns one at `to`.
     pub fn call_curve(&self, name: &str, result: Element, to: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
         const FIRST_PARAMETER: LLVMAttributeIndex = 1;
+        let name = &format!("mpcc_{}_{name}", result.curve_name().expect("it is a type of the header"));
         let (module, arguments) = (self.module(), [&[to], arguments].concat());
         let function = module.function(name).unwrap_or_else(|| {
             let parameters: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
@@ -96,6 +98,7 @@ impl<'c> Builder<'_, 'c> {
     pub fn curve_operation(&self, op: CurveOp, arrays: &[[Value<'c>; 2]], count: Value<'c>) -> Value<'c> {
         let absent = [self.module().pointer_type().zero(), self.int(64, 0)];
         let arrays = [arrays[0], arrays[1], arrays.get(2).copied().unwrap_or(absent)];
-        self.runtime(Function::Curve, &[&[self.int(32, op as i64)], arrays.as_flattened(), &[count]].concat())
+        let code = op.code().expect("passes use only the operations that a type has");
+        self.runtime(Function::Curve, &[&[self.int(32, code.into())], arrays.as_flattened(), &[count]].concat())
     }
 }

@@ -45,7 +45,14 @@ pub(crate) trait Arrays<'c> {
     /// Runs a function in the kernel language on public arrays: its parameters, then its results.
     fn kernel(&self, source: &str, arrays: &[Array<'c>], count: Value<'c>);
     /// Adds the MSM of two contiguous arrays to the point at `total`.
-    fn add_msm(&self, total: Value<'c>, points: Value<'c>, scalars: Value<'c>, count: Value<'c>, private: bool);
+    fn add_msm(
+        &self,
+        group: Element,
+        total: Value<'c>,
+        points_and_scalars: [Value<'c>; 2],
+        count: Value<'c>,
+        private: bool,
+    );
     /// Calls a function of the C library.
     fn library(&self, name: &str, returns_pointer: bool, arguments: &[Value<'c>]) -> Value<'c>;
 }
@@ -134,14 +141,22 @@ impl<'c> Arrays<'c> for Builder<'_, 'c> {
         self.runtime(Function::Kernel, &[text, count, list]);
     }
 
-    fn add_msm(&self, total: Value<'c>, points: Value<'c>, scalars: Value<'c>, count: Value<'c>, private: bool) {
-        let sum = self.slot(Element::G1.size() as u64, private);
-        let call = self.call_curve("mpcc_g1_msm", Element::G1, sum.address, &[points, scalars, count]);
+    fn add_msm(
+        &self,
+        group: Element,
+        total: Value<'c>,
+        points_and_scalars: [Value<'c>; 2],
+        count: Value<'c>,
+        private: bool,
+    ) {
+        let sum = self.slot(group.size() as u64, private);
+        let [points, scalars] = points_and_scalars;
+        let call = self.call_curve("msm", group, sum.address, &[points, scalars, count]);
         if private {
             call.set_mark(Mark::Memory);
         }
         let total = self.single(total, sum.size).operand();
-        self.curve_operation(mpcc_abi::CurveOp::G1Add, &[total, total, sum.operand()], self.int(64, 1));
+        self.curve_operation(mpcc_abi::Arithmetic::Add.on(group), &[total, total, sum.operand()], self.int(64, 1));
     }
 
     fn library(&self, name: &str, returns_pointer: bool, arguments: &[Value<'c>]) -> Value<'c> {

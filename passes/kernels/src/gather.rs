@@ -5,10 +5,11 @@
 //! but add to it, and nothing with a product but add it once. Both are shown block by block, so the sum must be a local
 //! variable whose address is not kept, and all that lies between a product and the sum must be temporaries.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use inkwell::module::Module;
-use mpcc_abi::{CurveOp, Element};
+use mpcc_abi::Arithmetic::{Add, Mul, Neg};
+use mpcc_abi::Element;
 use mpcc_batch::{Arithmetic, BlockWrite, Flow, Outcome, all_accesses};
 use mpcc_ir::{Block, Builder, CurveCall, Layout, Loop, LoopId, Mark, ModuleExt, Opcode, Predicate, Value};
 
@@ -17,9 +18,6 @@ use crate::{
     placed,
     slots::{self, is_temporary},
 };
-
-const POINT: u64 = Element::G1.size() as u64;
-const SCALAR: u64 = Element::Fr.size() as u64;
 
 /// Gathers every such sum of a loop, or leaves the loop as it is.
 pub(crate) fn gather<'c>(module: &Module<'c>, layout: &Layout, flow: &Flow<'c>, id: LoopId) -> Option<Outcome<'c>> {
@@ -32,8 +30,12 @@ pub(crate) fn gather<'c>(module: &Module<'c>, layout: &Layout, flow: &Flow<'c>, 
     }
     let mut seen = HashSet::new();
     let slots = looped.instructions().flat_map(Value::arguments).filter(|&slot| seen.insert(slot));
-    let sums: Vec<_> = slots.filter_map(|slot| Some((slot, products(layout, looped, slot)?))).collect();
-    let all = || sums.iter().flat_map(|(_, products)| products).map(|product| product.call);
+    let made: BTreeSet<_> = looped.instructions().filter_map(|it| Some(it.curve_call()?.result()?.1)).collect();
+    let groups = || made.iter().copied().filter(|&element| element != Element::Fr);
+    let sums =
+        slots.filter_map(|slot| groups().find_map(|group| Some((slot, group, products(layout, looped, slot, group)?))));
+    let sums: Vec<_> = sums.collect();
+    let all = || sums.iter().flat_map(|(.., products)| products).map(|product| product.call);
     all().next()?;
     let blocks: Vec<_> = all().filter_map(Value::block).collect();
     let private = all().any(|call| call.has_mark(Mark::Memory));
@@ -41,9 +43,9 @@ pub(crate) fn gather<'c>(module: &Module<'c>, layout: &Layout, flow: &Flow<'c>, 
     let mut edges = HashSet::new();
     exits.retain(|&edge| edges.insert(edge));
     let ways_out: Vec<_> = exits.into_iter().map(|(from, to)| split_edge(module, from, to)).collect();
-    for (sum, products) in &sums {
+    for (sum, group, products) in &sums {
         let private = products.iter().any(|product| product.call.has_mark(Mark::Memory));
-        let terms = Terms::new(&Builder::before(module, start), private);
+        let terms = Terms::new(&Builder::before(module, start), *group, private);
         for &way_out in &ways_out {
             let builder = Builder::before(module, way_out);
             builder.locate_at(products[0].call);
@@ -57,7 +59,7 @@ pub(crate) fn gather<'c>(module: &Module<'c>, layout: &Layout, flow: &Flow<'c>, 
     Some(Outcome { became, falls_back: false, spared: spared.collect() })
 }
 
-/// A call of `mpcc_g1_mul` whose result is added to a sum, or subtracted.
+/// A call of a group's multiplication whose result is added to a sum, or subtracted.
 #[derive(Clone, Copy)]
 struct Product<'c> {
     call: Value<'c>,
@@ -69,8 +71,8 @@ struct Product<'c> {
 type Combination<'c> = Vec<(Value<'c>, i64)>;
 
 /// The products that only go into a slot, if the loop only adds to that slot and there are any.
-fn products<'c>(layout: &Layout, looped: &Loop<'c>, sum: Value<'c>) -> Option<Vec<Product<'c>>> {
-    if slots::size(layout, sum) != Some(POINT) || looped.defines(sum) {
+fn products<'c>(layout: &Layout, looped: &Loop<'c>, sum: Value<'c>, group: Element) -> Option<Vec<Product<'c>>> {
+    if slots::size(layout, sum) != Some(group.size() as u64) || looped.defines(sum) {
         return None;
     }
     let accesses: Vec<_> = all_accesses(sum)?.into_iter().filter(|&access| looped.defines(access)).collect();
@@ -79,7 +81,7 @@ fn products<'c>(layout: &Layout, looped: &Loop<'c>, sum: Value<'c>) -> Option<Ve
     }
     let mut products = Vec::new();
     for &block in looped.blocks.iter().filter(|&&block| accesses.iter().any(|it| it.block() == Some(block))) {
-        let (total, observed) = run(layout, block, sum);
+        let (total, observed) = run(layout, block, sum, group);
         if observed.contains(&sum) || !total.contains(&(sum, 1)) {
             return None;
         }
@@ -91,17 +93,17 @@ fn products<'c>(layout: &Layout, looped: &Loop<'c>, sum: Value<'c>) -> Option<Ve
 }
 
 /// Runs a block. Gives what the sum then holds, and the terms that were put to any other use.
-fn run<'c>(layout: &Layout, block: Block<'c>, sum: Value<'c>) -> (Combination<'c>, HashSet<Value<'c>>) {
+fn run<'c>(layout: &Layout, block: Block<'c>, sum: Value<'c>, group: Element) -> (Combination<'c>, HashSet<Value<'c>>) {
     let mut holds: HashMap<Value<'c>, Combination<'c>> = HashMap::from([(sum, vec![(sum, 1)])]);
-    let mut observed = HashSet::new();
+    let (mut observed, size) = (HashSet::new(), Some(group.size() as u64));
     for instruction in block.instructions() {
         let (to, added, sign) = match (BlockWrite::of(instruction), instruction.curve_call()) {
-            (Some(copy), _) if copy.size.as_unsigned() == Some(POINT) => (Some(copy.to), vec![copy.source], 1),
-            (_, Some(CurveCall::Arithmetic { op: CurveOp::G1Add, to, left, right })) => {
+            (Some(copy), _) if copy.size.as_unsigned() == size => (Some(copy.to), vec![copy.source], 1),
+            (_, Some(CurveCall::Arithmetic { op, to, left, right })) if op == Add.on(group) => {
                 (Some(to), [left].into_iter().chain(right).collect(), 1)
             }
-            (_, Some(CurveCall::Arithmetic { op: CurveOp::G1Neg, to, left, .. })) => (Some(to), vec![left], -1),
-            (_, Some(CurveCall::Arithmetic { op: CurveOp::G1Mul, to, .. })) => (Some(to), Vec::new(), 1),
+            (_, Some(CurveCall::Arithmetic { op, to, left, .. })) if op == Neg.on(group) => (Some(to), vec![left], -1),
+            (_, Some(CurveCall::Arithmetic { op, to, .. })) if op == Mul.on(group) => (Some(to), Vec::new(), 1),
             _ => (None, Vec::new(), 1),
         };
         let mut result: Combination<'c> = Vec::new();
@@ -122,7 +124,7 @@ fn run<'c>(layout: &Layout, block: Block<'c>, sum: Value<'c>) -> (Combination<'c
         if added.is_empty() {
             result.push((instruction, 1));
         }
-        if to == sum || slots::size(layout, to) == Some(POINT) && is_temporary(layout, to) {
+        if to == sum || slots::size(layout, to) == size && is_temporary(layout, to) {
             holds.insert(to, result);
         } else {
             let overwritten = holds.get(&mpcc_batch::object(to)).into_iter().flatten();
@@ -146,21 +148,22 @@ fn split_edge<'c>(module: &Module<'c>, from: Block<'c>, to: Block<'c>) -> Value<
 
 /// The stack slots for the two buffers of a sum, and for their length.
 struct Terms<'c> {
+    group: Element,
     buffers: [(Value<'c>, u64); 2],
     length: Value<'c>,
     private: bool,
 }
 
 impl<'c> Terms<'c> {
-    fn new(builder: &Builder<'_, 'c>, private: bool) -> Self {
+    fn new(builder: &Builder<'_, 'c>, group: Element, private: bool) -> Self {
         let variable = |ty: mpcc_ir::Type<'c>| {
             let slot = builder.stack_slot(ty);
             builder.store(ty.zero(), slot);
             slot
         };
         let module = builder.module();
-        let buffers = [POINT, SCALAR].map(|size| (variable(module.pointer_type()), size));
-        Self { buffers, length: variable(module.int_type(64)), private }
+        let buffers = [group, Element::Fr].map(|element| (variable(module.pointer_type()), element.size() as u64));
+        Self { group, buffers, length: variable(module.int_type(64)), private }
     }
 
     fn load(&self, builder: &Builder<'_, 'c>) -> ([Array<'c>; 2], Value<'c>) {
@@ -197,10 +200,10 @@ impl<'c> Terms<'c> {
             builder.copy_elements(end, builder.single(*operand, end.size), one, self.private);
         }
         if product.negated {
-            builder.curve_operation(CurveOp::G1Neg, &[ends[0].operand(); 2], one);
+            builder.curve_operation(Neg.on(self.group), &[ends[0].operand(); 2], one);
         }
         builder.store(longer, self.length);
-        let identity = builder.call_curve("mpcc_g1_identity", Element::G1, call.operand(0), &[]);
+        let identity = builder.call_curve("identity", self.group, call.operand(0), &[]);
         if call.has_mark(Mark::Memory) {
             identity.set_mark(Mark::Memory);
         }
@@ -209,7 +212,7 @@ impl<'c> Terms<'c> {
 
     fn finish(&self, builder: &Builder<'_, 'c>, sum: Value<'c>) {
         let (buffers, length) = self.load(builder);
-        builder.add_msm(sum, buffers[0].address, buffers[1].address, length, self.private);
+        builder.add_msm(self.group, sum, buffers.map(|buffer| buffer.address), length, self.private);
         buffers.into_iter().for_each(|buffer| builder.free(buffer.address, self.private));
     }
 }

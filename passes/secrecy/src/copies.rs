@@ -28,7 +28,9 @@ pub fn reads_curve_value(layout: &Layout, copy: Value) -> bool {
 }
 
 fn is_curve_value(ty: Type) -> bool {
-    ty.struct_name().is_some_and(|name| matches!(name.split('.').nth(1), Some("mpcc_fr" | "mpcc_g1")))
+    ty.struct_name().is_some_and(|name| {
+        name.split('.').nth(1).and_then(|name| mpcc_abi::Element::of_curve(name.strip_prefix("mpcc_")?)).is_some()
+    })
 }
 
 pub fn expand<'c>(module: &Module<'c>, layout: &Layout, call: Value<'c>) {

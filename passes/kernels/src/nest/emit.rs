@@ -109,9 +109,9 @@ impl<'c> Emitter<'_, '_, 'c> {
         let builder = &self.guard.builder;
         let slot = builder.slot(element.size() as u64, false);
         let (name, arguments) = match (element, value) {
-            (Element::G1, 0) => ("mpcc_g1_identity", vec![]),
-            (Element::G1, _) => ("mpcc_g1_generator", vec![]),
-            _ => ("mpcc_fr_from_u64", vec![builder.int(64, value as i64)]),
+            (Element::Fr, _) => ("from_u64", vec![builder.int(64, value as i64)]),
+            (_, 0) => ("identity", vec![]),
+            _ => ("generator", vec![]),
         };
         builder.call_curve(name, element, slot.address, &arguments);
         slot
@@ -130,7 +130,7 @@ impl<'c> Emitter<'_, '_, 'c> {
             }
             counters[0] = index;
             let integer = self.integers.compute(self.guard, value, &counters);
-            let call = builder.call_curve("mpcc_fr_from_u64", Element::Fr, to, &[integer]);
+            let call = builder.call_curve("from_u64", Element::Fr, to, &[integer]);
             if value.is_private() {
                 call.set_mark(Mark::Memory);
             }
@@ -213,7 +213,7 @@ impl<'c> Emitter<'_, '_, 'c> {
             });
             let builder = &self.guard.builder;
             let count = builder.mul(self.count, builder.int(64, terms.len() as i64));
-            builder.add_msm(total.address, points.address, scalars.address, count, private);
+            builder.add_msm(reduction.op.element, total.address, [points.address, scalars.address], count, private);
         }
         if let Some(rest) = reduction.rest {
             let terms = self.joined(&[rest], reduction.private);
@@ -248,7 +248,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         if reduction.private {
             builder.curve_operation(reduction.op, &[terms, terms, last].map(|array| array.operand()), half);
         } else {
-            builder.kernel(text::step(reduction.op), &[terms, last, terms], half);
+            builder.kernel(&text::step(reduction.op), &[terms, last, terms], half);
         }
         length.add_incoming(left, step);
         let done = step.insert_after("kernel.next");

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, ops::Index};
 
-use mpcc_abi::{CurveOp, Element};
+use mpcc_abi::{Arithmetic, CurveOp, Element};
 use mpcc_batch::Access;
 use mpcc_ir::Value;
 
@@ -48,12 +48,12 @@ impl<'c> Graph<'c> {
         self.add(Node::Operation { op, operands: operands.to_vec(), private })
     }
 
-    pub fn negate(&mut self, id: Id, private: bool) -> Id {
-        if self.size(id) == Element::G1.size() as u64 {
-            return self.operation(CurveOp::G1Neg, &[id], private);
+    pub fn negate(&mut self, id: Id, element: Element, private: bool) -> Id {
+        if element != Element::Fr {
+            return self.operation(Arithmetic::Neg.on(element), &[id], private);
         }
         let zero = self.add(Node::Constant(Element::Fr, 0));
-        self.operation(CurveOp::FrSub, &[zero, id], private)
+        self.operation(Arithmetic::Sub.on(element), &[zero, id], private)
     }
 
     /// The node for what a place holds before the nest, if anything reads that.
@@ -85,7 +85,7 @@ impl<'c> Graph<'c> {
             Node::Input(place) => place.size,
             Node::Constant(element, _) => element.size() as u64,
             Node::Integer { .. } => Element::Fr.size() as u64,
-            Node::Operation { op, .. } => op.result().size() as u64,
+            Node::Operation { op, .. } => op.element.size() as u64,
         }
     }
 

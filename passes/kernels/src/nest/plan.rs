@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use mpcc_abi::CurveOp;
+use mpcc_abi::{Arithmetic, CurveOp, Element};
 use mpcc_batch::{Access, Nest, Reason, Refusal, all_accesses, listed, object};
 use mpcc_ir::{Opcode, Value};
 
@@ -52,7 +52,9 @@ impl<'c> Plan<'c> {
         writes.retain(|write| kept.contains(&object(write.place.base)) || !is_scratch(nest, object(write.place.base)));
         let mut stores = Vec::new();
         for write in writes {
-            let id = trace.node(write.content.clone(), write.place.size);
+            // Zero bytes are the zero of every type, so any that fills the place will do.
+            let fills = |it: &Element| it.curve_name().is_some() && it.size() as u64 == write.place.size;
+            let id = trace.node(write.content.clone(), Element::ALL.iter().copied().find(fills));
             stores.push((write.clone(), id.ok_or(Reason::Unsupported.at(write.instruction))?));
         }
 
@@ -115,7 +117,7 @@ impl<'c> Plan<'c> {
         for reduction in &self.reductions {
             let msms = [false, true].into_iter().filter(|&private| !reduction.multiples[private as usize].is_empty());
             kinds.extend(msms.map(|private| (private, 1, "an MSM")));
-            let tree = if reduction.op == CurveOp::FrMul { "a product" } else { "a sum" };
+            let tree = if reduction.op.arithmetic == Arithmetic::Mul { "a product" } else { "a sum" };
             kinds.extend(reduction.rest.map(|_| (reduction.private, 2, tree)));
         }
         let on = |private| {
@@ -129,37 +131,39 @@ impl<'c> Plan<'c> {
 impl<'c> Reduction<'c> {
     /// Takes `new` apart as `old` combined with some terms. `uses` counts the uses of each node.
     fn find(graph: &mut Graph<'c>, uses: &HashMap<Id, usize>, write: Write<'c>, old: Id, new: Id) -> Option<Self> {
-        use CurveOp::*;
+        use Arithmetic::*;
         let Node::Operation { op, private, .. } = graph[new] else { return None };
-        let op = match op {
-            FrAdd | FrSub => FrAdd,
-            G1Add | G1Neg => G1Add,
-            FrMul => FrMul,
-            FrInv | G1Mul | G1Msm => return None,
+        let (element, is_group) = (op.element, op.element != Element::Fr);
+        let op = match op.arithmetic {
+            Add | Sub | Neg => Add.on(element),
+            Mul if !is_group => op,
+            Mul | Inv | Msm => return None,
         };
         let (mut multiples, mut rest, mut found) = ([Vec::new(), Vec::new()], None, false);
         // Each term, whether it is subtracted, and whether what takes it is private.
         let mut pending = vec![(new, false, private)];
         while let Some((id, negated, in_private)) = pending.pop() {
-            let signed = |graph: &mut Graph<'c>, id, private| if negated { graph.negate(id, private) } else { id };
+            let signed = |graph: &mut Graph<'c>, id, element, private| {
+                if negated { graph.negate(id, element, private) } else { id }
+            };
             let parts = match graph[id].clone() {
-                Node::Operation { op, operands, private } if uses[&id] == 1 => Some((op, operands, private)),
+                Node::Operation { op, operands, private } if uses[&id] == 1 => Some((op.arithmetic, operands, private)),
                 _ => None,
             };
-            match (op, parts) {
+            match (op.arithmetic, parts) {
                 _ if id == old => found = !negated,
-                (FrAdd, Some((FrSub, operands, private))) => {
+                (Add, Some((Sub, operands, private))) => {
                     pending.extend([(operands[1], !negated, private), (operands[0], negated, private)]);
                 }
-                (G1Add, Some((G1Neg, operands, private))) => pending.push((operands[0], !negated, private)),
-                (G1Add, Some((G1Mul, operands, private))) => {
-                    multiples[private as usize].push([operands[0], signed(graph, operands[1], private)]);
+                (Add, Some((Neg, operands, private))) => pending.push((operands[0], !negated, private)),
+                (Add, Some((Mul, operands, private))) if is_group => {
+                    multiples[private as usize].push([operands[0], signed(graph, operands[1], Element::Fr, private)]);
                 }
-                (_, Some((inner, operands, private))) if inner == op => {
+                (_, Some((inner, operands, private))) if inner == op.arithmetic => {
                     pending.extend(operands.into_iter().rev().map(|operand| (operand, negated, private)));
                 }
                 _ => {
-                    let term = signed(graph, id, in_private);
+                    let term = signed(graph, id, element, in_private);
                     rest = Some(rest.map_or(term, |rest| graph.operation(op, &[rest, term], private)));
                 }
             }

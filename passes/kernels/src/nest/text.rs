@@ -1,6 +1,8 @@
 //! Writes public arithmetic in the kernel language.
 
-use mpcc_abi::{CurveOp, Element};
+use std::collections::HashMap;
+
+use mpcc_abi::{Arithmetic, CurveOp};
 
 use super::graph::{Graph, Id, Node};
 
@@ -23,7 +25,15 @@ impl Source {
             parameters.retain(|id| !is_constant(id));
         }
 
-        let ty = |id: Id| if graph.size(id) == Element::G1.size() as u64 { "g1" } else { "fr" };
+        // Memory has no type, so a node takes that of its use.
+        let mut types = HashMap::new();
+        for id in graph.reachable(results.iter().copied()) {
+            if let Node::Operation { op, operands, .. } = &graph[id] {
+                let elements = [op.element, op.element].into_iter().chain(op.right());
+                types.extend([&id].into_iter().chain(operands).copied().zip(elements));
+            }
+        }
+        let ty = |id: Id| types[&id].curve_name().expect("operations are on the header's types");
         let refer = |id: Id| match (parameters.binary_search(&id), operations.binary_search(&id), &graph[id]) {
             (Ok(at), ..) => format!("a{at}"),
             (_, Ok(at), _) => format!("v{at}"),
@@ -46,21 +56,20 @@ impl Source {
 }
 
 /// The function for one step of a sum or a product.
-pub(super) fn step(op: CurveOp) -> &'static str {
-    match op {
-        CurveOp::G1Add => "fn add_points(a0: g1, a1: g1) -> g1 {\n    a0 + a1\n}\n",
-        CurveOp::FrMul => "fn multiply_scalars(a0: fr, a1: fr) -> fr {\n    a0 * a1\n}\n",
-        _ => "fn add_scalars(a0: fr, a1: fr) -> fr {\n    a0 + a1\n}\n",
-    }
+pub(super) fn step(op: CurveOp) -> String {
+    let ty = op.element.curve_name().expect("operations are on the header's types");
+    let verb = if op.arithmetic == Arithmetic::Mul { "multiply" } else { "add" };
+    let (noun, step) = (if ty == "fr" { "scalars" } else { "points" }, expression(op, &["a0".into(), "a1".into()]));
+    format!("fn {verb}_{noun}(a0: {ty}, a1: {ty}) -> {ty} {{\n    {step}\n}}\n")
 }
 
 fn expression(op: CurveOp, operands: &[String]) -> String {
-    match op {
-        CurveOp::FrAdd | CurveOp::G1Add => operands.join(" + "),
-        CurveOp::FrSub => operands.join(" - "),
-        CurveOp::FrMul | CurveOp::G1Mul | CurveOp::G1Msm => operands.join(" * "),
-        CurveOp::FrInv => format!("inverse({})", operands[0]),
-        CurveOp::G1Neg => format!("-{}", operands[0]),
+    match op.arithmetic {
+        Arithmetic::Add => operands.join(" + "),
+        Arithmetic::Sub => operands.join(" - "),
+        Arithmetic::Mul | Arithmetic::Msm => operands.join(" * "),
+        Arithmetic::Inv => format!("inverse({})", operands[0]),
+        Arithmetic::Neg => format!("-{}", operands[0]),
     }
 }
 

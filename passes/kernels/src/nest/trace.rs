@@ -40,14 +40,11 @@ impl<'c> Trace<'c> {
         Ok(run.trace)
     }
 
-    /// The node for `size` bytes of some content. Only zeroes of a scalar's or a point's size have one.
-    pub fn node(&mut self, content: Content<'c>, size: u64) -> Option<Id> {
+    /// The node for some content. Zeroes have one only if their type is known.
+    pub fn node(&mut self, content: Content<'c>, element: Option<Element>) -> Option<Id> {
         Some(match content {
             Content::Value(id) => id,
-            Content::Zeroes => {
-                let element = [Element::Fr, Element::G1].into_iter().find(|element| element.size() as u64 == size)?;
-                self.graph.add(Node::Constant(element, 0))
-            }
+            Content::Zeroes => self.graph.add(Node::Constant(element?, 0)),
             Content::Original(place, time) => {
                 let id = self.graph.add(Node::Input(place));
                 let last = self.read_at.entry(id).or_default();
@@ -130,11 +127,11 @@ impl<'c> Run<'_, '_, 'c> {
     fn compute(&mut self, call: Value<'c>, curve: CurveCall<'c>) -> Result<Id, Refusal> {
         let node = match curve {
             CurveCall::Arithmetic { op, left, right, .. } => {
-                let operands = [(left, op.result())].into_iter().chain(right.zip(op.right()));
+                let operands = [(left, op.element)].into_iter().chain(right.zip(op.right()));
                 let operands: Result<Vec<_>, _> = operands.map(|(at, element)| self.load(call, at, element)).collect();
                 return Ok(self.trace.graph.operation(op, &operands?, call.has_mark(Mark::Memory)));
             }
-            CurveCall::Point { multiple, .. } => Node::Constant(Element::G1, multiple),
+            CurveCall::Point { element, multiple, .. } => Node::Constant(element, multiple),
             CurveCall::FromU64 { value, .. } => self.integer(value).ok_or(Reason::NotAffine.at(call))?,
             CurveCall::Msm { .. } | CurveCall::Equal { .. } => return Err(Reason::Unsupported.at(call)),
         };
@@ -154,7 +151,7 @@ impl<'c> Run<'_, '_, 'c> {
     fn load(&mut self, call: Value<'c>, pointer: Value<'c>, element: Element) -> Result<Id, Refusal> {
         let place = self.place(call, pointer, element.size() as u64)?;
         let id = match self.trace.contents.read(&place, self.time).as_deref() {
-            Some([(_, content)]) => self.trace.node(content.clone(), place.size),
+            Some([(_, content)]) => self.trace.node(content.clone(), Some(element)),
             _ => None,
         };
         id.ok_or(Reason::Unsupported.at(call))

@@ -259,7 +259,7 @@ impl<'c> Analysis<'_, 'c> {
         let Some(size) = self.size(site, &[count], unit).map(|size| size.filter(|_| element.is_some())) else {
             return Fact::public();
         };
-        let form = if matches!(element, Some(Element::Fr | Element::G1)) { Form::Curve } else { Form::Number };
+        let form = if element.and_then(Element::curve_name).is_some() { Form::Curve } else { Form::Number };
         let array = |analysis: &Self, index| {
             let pointers = analysis.accessed(site, index, unit);
             pointers.map(|position| position.enter_first(|_, stride| size.is_none() && stride % unit == 0))

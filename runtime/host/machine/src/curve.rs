@@ -1,6 +1,6 @@
 //! The functions of `<mpcc/bls12_377.h>` on memory that may be private.
 
-use mpcc_abi::{CurveOp, Element};
+use mpcc_abi::{Arithmetic, CurveOp, Element};
 use mpcc_values::{Curved, Int};
 
 use crate::Machine;
@@ -12,25 +12,25 @@ pub type Operand = (Address, isize);
 
 impl Machine {
     pub fn curve(&mut self, op: CurveOp, to: Operand, left: Operand, right: Operand, count: usize) -> Result<()> {
-        let element = op.result();
+        let (element, is_sum) = (op.element, op.arithmetic == Arithmetic::Msm);
         if count == 0 {
-            let sum = if op == CurveOp::G1Msm { vec![0; element.size()] } else { Vec::new() };
+            let sum = if is_sum { vec![0; element.size()] } else { Vec::new() };
             return self.memory.write(&mut self.graph, to.0, &sum);
         }
         // One element stands for its repeats, except where the operands must have one length.
-        let distinct = |operand: Operand| if operand.1 == 0 && op != CurveOp::G1Msm { 1 } else { count };
+        let distinct = |operand: Operand| if operand.1 == 0 && !is_sum { 1 } else { count };
         let left = self.load_curved(left, element, distinct(left))?;
         let right = op.right().map(|element| self.load_curved(right, element, distinct(right))).transpose()?;
         let graph = &mut self.graph;
-        let result = match (op, right) {
-            (CurveOp::FrInv, _) => left.invert(graph),
+        let result = match (op.arithmetic, right) {
+            (Arithmetic::Inv, _) => left.invert(graph),
             (_, None) => left.negate(graph),
-            (CurveOp::FrSub, Some(right)) => left.subtract(graph, &right),
-            (CurveOp::FrMul | CurveOp::G1Mul, Some(right)) => left.multiply(graph, &right),
-            (CurveOp::G1Msm, Some(right)) => left.combine(graph, &right),
-            (CurveOp::FrAdd | CurveOp::G1Add | CurveOp::G1Neg, Some(right)) => left.add(graph, &right),
+            (Arithmetic::Sub, Some(right)) => left.subtract(graph, &right),
+            (Arithmetic::Mul, Some(right)) => left.multiply(graph, &right),
+            (Arithmetic::Msm, Some(right)) => left.combine(graph, &right),
+            (Arithmetic::Add | Arithmetic::Neg, Some(right)) => left.add(graph, &right),
         };
-        let axes = if op == CurveOp::G1Msm { Vec::new() } else { vec![(count, to.1)] };
+        let axes = if is_sum { Vec::new() } else { vec![(count, to.1)] };
         self.memory.store_array(graph, &Strided::new(to.0, element.into(), axes)?, &Value::Curved(result))
     }
 

@@ -6,7 +6,7 @@
 
 mod curve;
 mod environment;
-mod exports;
+pub mod exports;
 mod failure;
 mod installed;
 mod io;

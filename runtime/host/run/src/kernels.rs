@@ -67,7 +67,7 @@ pub fn finish() -> u64 {
 /// # Safety
 /// `source` must be a C string, and the rest as [`Engine::run`] requires.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_kernel(source: *const c_char, count: i64, arrays: *const Strided) {
+pub unsafe extern "C" fn mpcc_rt_kernel(source: *const c_char, count: i64, arrays: *const Strided) {
     // SAFETY: the caller's promise.
     let outcome = with_engine(|engine| unsafe {
         engine.run(&CStr::from_ptr(source).to_string_lossy(), count.max(0) as usize, arrays)

@@ -45,3 +45,13 @@ pub fn main() -> ExitCode {
     };
     outcome.unwrap_or_else(|stop| ending::outlet().fail(&stop)).into()
 }
+
+/// The runtime as compiled code sees it.
+mod exports {
+    use mpcc_machine::exports::*;
+
+    use crate::kernels::mpcc_rt_kernel;
+    use crate::program::mpcc_rt_leaving;
+
+    mpcc_abi::check_exports!();
+}

@@ -120,7 +120,7 @@ extern "C" fn register_epilogue() {
 
 /// A failure leaves at once, as it may come from a signal handler. Either way, what `stdout` holds is dropped.
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_leaving(status: c_int) {
+pub extern "C" fn mpcc_rt_leaving(status: c_int) {
     if status as u8 == 0 && !mpcc_machine::is_child() {
         // SAFETY: the stream is libc's own.
         unsafe { __fpurge(stdout) };

@@ -12,7 +12,7 @@ use crate::memory::{Address, Kind, Strided, Value};
 use crate::{Machine, environment};
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_builtin(op: u32, first: Handle, second: Handle, bits: u32, parameter: u32) -> Handle {
+pub extern "C" fn mpcc_rt_builtin(op: u32, first: Handle, second: Handle, bits: u32, parameter: u32) -> Handle {
     known(Builtin::from_code(op)).and_then(|op| environment::admit(op, parameter)).unwrap_or_else(|cause| fail(cause));
     let result = with(|machine| {
         let (op, first, second, width) = (known(Builtin::from_code(op))?, first.int()?, second.int()?, width(bits)?);
@@ -27,7 +27,7 @@ extern "C" fn mpcc_rt_builtin(op: u32, first: Handle, second: Handle, bits: u32,
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_compare_bytes(left: Address, right: Address, size: usize) -> Handle {
+pub extern "C" fn mpcc_rt_compare_bytes(left: Address, right: Address, size: usize) -> Handle {
     let compared = with(|Machine { memory, graph, .. }| {
         if size == 0 {
             return Ok(Int::constant(0, 32));
@@ -40,7 +40,7 @@ extern "C" fn mpcc_rt_compare_bytes(left: Address, right: Address, size: usize) 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_fill_bytes(to: Address, byte: Handle, size: usize) {
+pub extern "C" fn mpcc_rt_fill_bytes(to: Address, byte: Handle, size: usize) {
     if size > 0 {
         with(|Machine { memory, graph, .. }| {
             let byte = Value::Int(Int::clone(&*byte.int()?));

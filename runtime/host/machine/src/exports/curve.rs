@@ -8,7 +8,7 @@ use crate::installed::with;
 use crate::memory::Address;
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_curve(
+pub extern "C" fn mpcc_rt_curve(
     op: u32,
     to: Address,
     to_stride: isize,
@@ -30,11 +30,11 @@ extern "C" fn mpcc_rt_curve(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_fr_from_u64(to: Address, value: Handle) {
+pub extern "C" fn mpcc_rt_fr_from_u64(to: Address, value: Handle) {
     with(|machine| machine.scalar_from_int(to, &*value.int()?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_fr_eq(left: Address, right: Address) -> Handle {
+pub extern "C" fn mpcc_rt_fr_eq(left: Address, right: Address) -> Handle {
     with(|machine| machine.scalars_equal(left, right)).into()
 }

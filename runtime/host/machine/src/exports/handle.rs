@@ -17,6 +17,8 @@ const SNAPSHOT: usize = 1;
 #[repr(transparent)]
 pub struct Handle(*const ());
 
+impl mpcc_abi::kinds::Handle for Handle {}
+
 impl From<Int> for Handle {
     fn from(value: Int) -> Self {
         Self(Rc::into_raw(value.0).cast())
@@ -51,7 +53,7 @@ impl Handle {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_retain(value: Handle) {
+pub extern "C" fn mpcc_rt_retain(value: Handle) {
     // SAFETY: it is null, or came from `Rc::into_raw` for that type and is live.
     unsafe {
         match value.as_snapshot() {
@@ -63,7 +65,7 @@ extern "C" fn mpcc_rt_retain(value: Handle) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_release(value: Handle) {
+pub extern "C" fn mpcc_rt_release(value: Handle) {
     let saved = errno();
     // SAFETY: as above, and the caller gives this reference up.
     unsafe {

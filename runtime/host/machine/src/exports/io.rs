@@ -14,52 +14,52 @@ fn array(at: Address, count: usize, element: u32) -> Result<Array> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_parties() -> i32 {
+pub extern "C" fn mpcc_parties() -> i32 {
     crate::installed::parties() as i32
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_input_left(party: i32) -> u64 {
+pub extern "C" fn mpcc_input_left(party: i32) -> u64 {
     with(|machine| machine.input_left(party))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_input(party: i32, to: Address, count: usize, element: u32) {
+pub extern "C" fn mpcc_rt_input(party: i32, to: Address, count: usize, element: u32) {
     with(|machine| machine.input(party, array(to, count, element)?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_input_fixed(party: i32, to: Address, count: usize, element: u32, mode: u32) {
+pub extern "C" fn mpcc_rt_input_fixed(party: i32, to: Address, count: usize, element: u32, mode: u32) {
     with(|machine| machine.input_fixed(party, array(to, count, element)?, known(FixedMode::from_code(mode))?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_input_public(party: i32, to: Address, count: usize, element: u32) {
+pub extern "C" fn mpcc_rt_input_public(party: i32, to: Address, count: usize, element: u32) {
     with(|machine| machine.input_public(party, array(to, count, element)?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_output(party: i32, from: Address, count: usize, element: u32) {
+pub extern "C" fn mpcc_rt_output(party: i32, from: Address, count: usize, element: u32) {
     with(|machine| machine.output(party, array(from, count, element)?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_random(to: Address, count: usize, element: u32) {
+pub extern "C" fn mpcc_rt_random(to: Address, count: usize, element: u32) {
     with(|machine| machine.random(array(to, count, element)?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_reveal_array(to: Address, from: Address, count: usize, element: u32) {
+pub extern "C" fn mpcc_rt_reveal_array(to: Address, from: Address, count: usize, element: u32) {
     with(|machine| machine.reveal_array(to, array(from, count, element)?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_reveal(value: Handle) -> u64 {
+pub extern "C" fn mpcc_rt_reveal(value: Handle) -> u64 {
     with(|machine| machine.reveal(&*value.int()?))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_assert(conditions: Handle) {
+pub extern "C" fn mpcc_rt_assert(conditions: Handle) {
     with(|machine| {
         let conditions = conditions.int()?;
         require(conditions.width() == 1).map(|()| machine.assert(&conditions))

@@ -24,17 +24,17 @@ fn stored(value: &Handle) -> Result<Value> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_load(from: Address, bits: u32) -> Handle {
+pub extern "C" fn mpcc_rt_load(from: Address, bits: u32) -> Handle {
     with(|Machine { memory, graph, .. }| memory.load(graph, from, width(bits)?)).into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_load_bytes(from: Address, size: usize) -> Handle {
+pub extern "C" fn mpcc_rt_load_bytes(from: Address, size: usize) -> Handle {
     with(|Machine { memory, graph, .. }| memory.snapshot(graph, from, size).map(Handle::from))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_store(to: Address, value: Handle) {
+pub extern "C" fn mpcc_rt_store(to: Address, value: Handle) {
     with(|Machine { memory, graph, .. }| match value.snapshot() {
         Some(snapshot) => memory.restore(graph, to, snapshot),
         None => memory.store(graph, to, stored(&value)?),
@@ -42,13 +42,13 @@ extern "C" fn mpcc_rt_store(to: Address, value: Handle) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_erase(at: Address, size: usize) {
+pub extern "C" fn mpcc_rt_erase(at: Address, size: usize) {
     if_running(|Machine { memory, graph, .. }| memory.erase(graph, at, size))
         .unwrap_or_else(|| require_public(at, size));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_move(to: Address, from: Address, size: usize) {
+pub extern "C" fn mpcc_rt_move(to: Address, from: Address, size: usize) {
     if_running(|Machine { memory, graph, .. }| memory.copy(graph, to, from, size)).unwrap_or_else(|| {
         [to, from].into_iter().for_each(|at| require_public(at, size));
         to.copy_from(from, size);
@@ -56,22 +56,22 @@ extern "C" fn mpcc_rt_move(to: Address, from: Address, size: usize) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_readable(base: Address, at: Address, size: usize) -> i32 {
+pub extern "C" fn mpcc_rt_readable(base: Address, at: Address, size: usize) -> i32 {
     with(|machine| machine.memory.is_readable(base, at, size).map(i32::from))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_check_public(at: Address, size: usize, reach: u32) {
+pub extern "C" fn mpcc_rt_check_public(at: Address, size: usize, reach: u32) {
     look(|memory| memory.check_public(at, size, known(Reach::from_code(reach))?));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_is_registered(at: Address) -> i32 {
+pub extern "C" fn mpcc_rt_is_registered(at: Address) -> i32 {
     look(|memory| Ok(memory.is_registered(at))).unwrap_or(false).into()
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_array_load(from: Address, bits: u32, rank: usize, axes: *const Axis) -> Handle {
+pub unsafe extern "C" fn mpcc_rt_array_load(from: Address, bits: u32, rank: usize, axes: *const Axis) -> Handle {
     // SAFETY: compiled code passes `rank` axes.
     let axes = counts_and_strides(unsafe { list(axes, rank) });
     with(|Machine { memory, graph, .. }| {
@@ -81,7 +81,7 @@ unsafe extern "C" fn mpcc_rt_array_load(from: Address, bits: u32, rank: usize, a
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_array_gather(addresses: *const Address, count: usize, bits: u32) -> Handle {
+pub unsafe extern "C" fn mpcc_rt_array_gather(addresses: *const Address, count: usize, bits: u32) -> Handle {
     // SAFETY: compiled code passes `count` addresses.
     let addresses = unsafe { list(addresses, count) };
     with(|Machine { memory, graph, .. }| memory.gather(graph, addresses, Kind::of_width(width(bits)?)?)?.into_int())
@@ -89,7 +89,7 @@ unsafe extern "C" fn mpcc_rt_array_gather(addresses: *const Address, count: usiz
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_array_store(to: Address, rank: usize, axes: *const Axis, value: Handle) {
+pub unsafe extern "C" fn mpcc_rt_array_store(to: Address, rank: usize, axes: *const Axis, value: Handle) {
     // SAFETY: compiled code passes `rank` axes.
     let axes = counts_and_strides(unsafe { list(axes, rank) });
     with(|Machine { memory, graph, .. }| {
@@ -99,7 +99,7 @@ unsafe extern "C" fn mpcc_rt_array_store(to: Address, rank: usize, axes: *const 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_load_indexed(
+pub unsafe extern "C" fn mpcc_rt_load_indexed(
     base: Address,
     index: Handle,
     stride: i64,
@@ -121,7 +121,7 @@ unsafe extern "C" fn mpcc_rt_load_indexed(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_store_indexed(
+pub unsafe extern "C" fn mpcc_rt_store_indexed(
     base: Address,
     index: Handle,
     stride: i64,
@@ -143,13 +143,13 @@ unsafe extern "C" fn mpcc_rt_store_indexed(
 
 /// On another thread an object stays unregistered, and so can only hold public data.
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_enter_local(at: Address, size: usize) {
+pub extern "C" fn mpcc_rt_enter_local(at: Address, size: usize) {
     at.zero(size);
     if_running(|machine| machine.memory.enter_local(at.get(), size));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_enter_global(at: Address, size: usize) {
+pub extern "C" fn mpcc_rt_enter_global(at: Address, size: usize) {
     with(|machine| {
         machine.memory.enter(at.get(), size, Lifetime::Lasting);
         Ok(())
@@ -157,7 +157,7 @@ extern "C" fn mpcc_rt_enter_global(at: Address, size: usize) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_enter_stack(stack: Option<&libc::stack_t>) {
+pub extern "C" fn mpcc_rt_enter_stack(stack: Option<&libc::stack_t>) {
     if let Some(&libc::stack_t { ss_sp: start, ss_size: size, .. }) = stack {
         if_running(|machine| {
             machine.memory.enter_stack(start.addr()..start.addr().saturating_add(size));
@@ -167,7 +167,7 @@ extern "C" fn mpcc_rt_enter_stack(stack: Option<&libc::stack_t>) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_unwound(stack_pointer: Address) {
+pub extern "C" fn mpcc_rt_unwound(stack_pointer: Address) {
     if_running(|machine| {
         machine.memory.unwound(stack_pointer.get());
         Ok(())
@@ -175,7 +175,7 @@ extern "C" fn mpcc_rt_unwound(stack_pointer: Address) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_leave(at: Address) {
+pub extern "C" fn mpcc_rt_leave(at: Address) {
     if_running(|machine| {
         machine.memory.leave(at.get());
         Ok(())
@@ -183,7 +183,7 @@ extern "C" fn mpcc_rt_leave(at: Address) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_leave_range(from: Address, to: Address) {
+pub extern "C" fn mpcc_rt_leave_range(from: Address, to: Address) {
     if_running(|machine| {
         machine.memory.leave_range(from.get()..to.get());
         Ok(())
@@ -191,7 +191,7 @@ extern "C" fn mpcc_rt_leave_range(from: Address, to: Address) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_allocate(count: usize, size: usize, alignment: usize) -> Address {
+pub extern "C" fn mpcc_rt_allocate(count: usize, size: usize, alignment: usize) -> Address {
     let size = count.saturating_mul(size);
     let block = if_running(|machine| Ok(machine.memory.allocate(size, alignment)))
         .unwrap_or_else(|| Address::allocate(size.saturating_add(OBJECT_PADDING), alignment));
@@ -203,7 +203,7 @@ extern "C" fn mpcc_rt_allocate(count: usize, size: usize, alignment: usize) -> A
 
 /// As in glibc, a size of 0 frees the block.
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_reallocate(old: Address, size: usize) -> Address {
+pub extern "C" fn mpcc_rt_reallocate(old: Address, size: usize) -> Address {
     if old == Address::NULL {
         return mpcc_rt_allocate(1, size, 0);
     }
@@ -220,7 +220,7 @@ extern "C" fn mpcc_rt_reallocate(old: Address, size: usize) -> Address {
 
 /// Another thread cannot forget a registered block, which therefore stays allocated.
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_free(at: Address) {
+pub extern "C" fn mpcc_rt_free(at: Address) {
     let is_forgotten = if_running(|machine| {
         machine.memory.leave_block(at);
         Ok(())

@@ -2,6 +2,8 @@
 //!
 //! Only compiled code calls these. It passes live handles, and addresses that the program may access.
 
+#![expect(clippy::missing_safety_doc, reason = "that holds for all of them")]
+
 mod builtins;
 mod curve;
 mod handle;
@@ -12,6 +14,7 @@ mod values;
 
 use mpcc_abi::Axis;
 
+pub use self::{builtins::*, curve::*, handle::*, io::*, memory::*, process::*, values::*};
 use crate::failure::{Cause, Result};
 
 /// A list that compiled code has built for one call.

@@ -4,17 +4,17 @@ use crate::installed::{fail, share};
 use crate::{environment, process};
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_expect_threads() {
+pub extern "C" fn mpcc_rt_expect_threads() {
     share();
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_forked(result: i32, shares_memory: i32) {
+pub extern "C" fn mpcc_rt_forked(result: i32, shares_memory: i32) {
     if result == 0 { process::in_child(shares_memory != 0) } else { process::in_parent() }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_exiting(status: i32) {
+pub extern "C" fn mpcc_rt_exiting(status: i32) {
     if process::shares_memory_with_parent() {
         // SAFETY: null stands for every open output stream, and `_exit` has no preconditions.
         unsafe {
@@ -25,16 +25,16 @@ extern "C" fn mpcc_rt_exiting(status: i32) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_clear_exceptions(flags: i32) {
+pub extern "C" fn mpcc_rt_clear_exceptions(flags: i32) {
     environment::clear_flags(flags);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_test_exceptions(flags: i32) {
+pub extern "C" fn mpcc_rt_test_exceptions(flags: i32) {
     environment::test_flags(flags).unwrap_or_else(|cause| fail(cause));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_use_errno(writes: i32) {
+pub extern "C" fn mpcc_rt_use_errno(writes: i32) {
     environment::use_errno(writes != 0).unwrap_or_else(|cause| fail(cause));
 }

@@ -40,12 +40,12 @@ fn product(left: &Handle, right: &Handle, dimensions: impl FnOnce(&Int) -> Resul
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_constant(word: u64, bits: u32) -> Handle {
+pub extern "C" fn mpcc_rt_constant(word: u64, bits: u32) -> Handle {
     compute(|_| Ok(Int::constant(word, width(bits)?)))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_binary(op: u32, left: Handle, right: Handle) -> Handle {
+pub extern "C" fn mpcc_rt_binary(op: u32, left: Handle, right: Handle) -> Handle {
     compute(|graph| {
         let (left, right) = (left.int()?, right.int()?);
         require(left.width() == right.width() && broadcast_together(&[&left, &right]))?;
@@ -54,12 +54,12 @@ extern "C" fn mpcc_rt_binary(op: u32, left: Handle, right: Handle) -> Handle {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_cast(op: u32, value: Handle, bits: u32) -> Handle {
+pub extern "C" fn mpcc_rt_cast(op: u32, value: Handle, bits: u32) -> Handle {
     compute(|graph| Ok(value.int()?.cast(graph, known(Cast::from_code(op))?, width(bits)?)))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_select(condition: Handle, yes: Handle, no: Handle) -> Handle {
+pub extern "C" fn mpcc_rt_select(condition: Handle, yes: Handle, no: Handle) -> Handle {
     compute(|graph| {
         let (condition, yes, no) = (condition.int()?, yes.int()?, no.int()?);
         require(condition.width() == 1 && yes.width() == no.width() && broadcast_together(&[&condition, &yes, &no]))?;
@@ -68,7 +68,7 @@ extern "C" fn mpcc_rt_select(condition: Handle, yes: Handle, no: Handle) -> Hand
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_array_view(value: Handle, start: usize, rank: usize, axes: *const Axis) -> Handle {
+pub unsafe extern "C" fn mpcc_rt_array_view(value: Handle, start: usize, rank: usize, axes: *const Axis) -> Handle {
     // SAFETY: compiled code passes `rank` axes.
     let view = View::new(start, counts_and_strides(unsafe { list(axes, rank) }));
     compute(|graph| {
@@ -80,7 +80,7 @@ unsafe extern "C" fn mpcc_rt_array_view(value: Handle, start: usize, rank: usize
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mpcc_rt_array_concat(parts: *const Handle, count: usize) -> Handle {
+pub unsafe extern "C" fn mpcc_rt_array_concat(parts: *const Handle, count: usize) -> Handle {
     // SAFETY: compiled code passes `count` handles.
     let parts = unsafe { list(parts, count) };
     compute(|graph| {
@@ -91,7 +91,7 @@ unsafe extern "C" fn mpcc_rt_array_concat(parts: *const Handle, count: usize) ->
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_reduce(op: u32, value: Handle, rows: usize) -> Handle {
+pub extern "C" fn mpcc_rt_reduce(op: u32, value: Handle, rows: usize) -> Handle {
     compute(|graph| {
         let (value, op) = (value.int()?, known(Reduction::from_code(op))?);
         columns(&value, rows)?;
@@ -100,16 +100,16 @@ extern "C" fn mpcc_rt_reduce(op: u32, value: Handle, rows: usize) -> Handle {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_dot(left: Handle, right: Handle, rows: usize) -> Handle {
+pub extern "C" fn mpcc_rt_dot(left: Handle, right: Handle, rows: usize) -> Handle {
     product(&left, &right, |left| Ok(Dimensions { batch: rows, m: 1, k: columns(left, rows)?, n: 1 }))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_matvec(matrix: Handle, vector: Handle, rows: usize) -> Handle {
+pub extern "C" fn mpcc_rt_matvec(matrix: Handle, vector: Handle, rows: usize) -> Handle {
     product(&matrix, &vector, |matrix| Ok(Dimensions { batch: 1, m: rows, k: columns(matrix, rows)?, n: 1 }))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mpcc_rt_matmul(left: Handle, right: Handle, batch: usize, m: usize, k: usize, n: usize) -> Handle {
+pub extern "C" fn mpcc_rt_matmul(left: Handle, right: Handle, batch: usize, m: usize, k: usize, n: usize) -> Handle {
     product(&left, &right, |_| Ok(Dimensions { batch, m, k, n }))
 }

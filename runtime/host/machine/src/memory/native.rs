@@ -13,6 +13,8 @@ use std::ptr;
 #[repr(transparent)]
 pub struct Address(*mut u8);
 
+impl mpcc_abi::kinds::Address for Address {}
+
 impl Address {
     pub const NULL: Self = Self(ptr::null_mut());
 
