@@ -14,6 +14,9 @@ use libtest_mimic::{Arguments, Trial};
 
 use self::sandbox::Sandbox;
 
+/// A case whose parties each send at most this many bytes is quick enough to run a second time, without a dealer.
+const WITHOUT_DEALER: u64 = 4 << 10;
+
 fn main() {
     let sorted = |folder: &Path| {
         let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -53,7 +56,8 @@ fn number(variable: &str, default: u64) -> u64 {
 fn is_rejected(case: &Case, sandbox: &Sandbox) {
     let messages = sandbox.write("prog", "an older build").failure(&case.compile("-o prog"), 1);
     assert!(!sandbox.path("prog").exists());
-    assert!(case.error_lines().iter().any(|line| messages.contains(&format!("case.c:{line}:"))), "{messages}");
+    let is_named = |line| messages.lines().any(|it| it.starts_with(&format!("case.c:{line}:")) && it.contains("error"));
+    assert!(case.error_lines().into_iter().all(is_named), "{messages}");
 }
 
 fn stops(case: &Case, sandbox: &Sandbox) {
@@ -81,6 +85,9 @@ fn matches_the_clear_build(case: &Case, sandbox: &Sandbox) {
     for (name, figure) in [("max rounds", stats["rounds"].as_u64()), ("max bytes", bytes)] {
         let (figure, ceiling) = (figure.unwrap(), case.setting(name).map_or(u64::MAX, |text| text.parse().unwrap()));
         assert!(figure <= ceiling, "{name} is {ceiling}, but the run took {figure}");
+    }
+    if bytes.unwrap() <= WITHOUT_DEALER {
+        assert_same(&sandbox.output(&format!("./prog local {arguments} --preprocessing ot")), &expected, tolerance);
     }
 }
 

@@ -8,6 +8,7 @@ mod files;
 mod fixed_sweep;
 mod gpu;
 mod inputs;
+mod layers;
 mod local;
 mod overflow;
 mod pages;

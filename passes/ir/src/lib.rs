@@ -1,8 +1,10 @@
 //! What every pass needs from LLVM IR: plain handles, control-flow analyses, mpcc's marks and diagnostics.
 //!
 //! [`Value`], [`Block`] and [`Type`] are `Copy` and `Hash`. A question that does not apply to a value, such as the
-//! callee of an `add`, gives `None` or nothing. As in inkwell, a handle must not be used once what it names is erased,
-//! and edits must be well typed: LLVM's verifier finds those that are not.
+//! callee of an `add`, gives `None` or nothing.
+//!
+//! This crate confines the calls of LLVM's C interface, but it is not safe in Rust's sense. As in inkwell, nothing stops a
+//! pass from using a handle after erasing what it names. Edits must also be well typed, which LLVM's verifier checks.
 
 mod builder;
 mod cfg;
