@@ -1,10 +1,10 @@
 //! Prints the tables of `docs/aie-model.md`: the cycle model's figures for one kernel alone on the array.
 
 use mpcc_aie_emit::check::{check, footprints};
-use mpcc_aie_emit::language::Loop;
 use mpcc_aie_emit::plan::{Kernel, Kernels, Plan};
 use mpcc_aie_emit::timing::Performance;
 use mpcc_aie_emit::{Array, Error, Mapping, Scheme};
+use mpcc_kernel::Loop;
 use strum::VariantArray;
 
 fn main() -> Result<(), Error> {

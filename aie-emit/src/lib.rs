@@ -1,8 +1,8 @@
 //! From field and curve kernels to AI Engine tile programs and C++.
 //!
 //! ```text
-//! language ─► Circuit ─► plan (one field per kernel) ─► limbs ─► tiles ─► Array ─► project (C++, graph, report)
-//!                                                                           └─► timing (cycle model), check (limits)
+//! Circuit ─► plan (one field per kernel) ─► limbs ─► tiles ─► Array ─► project (C++, graph, report)
+//!                                                               └─► timing (cycle model), check (limits)
 //! ```
 //!
 //! All of it is a function of a [`Manifest`]. The compiler writes the project from one and leaves it in the program,
@@ -12,8 +12,6 @@
 
 mod array;
 pub mod check;
-mod circuit;
-pub mod language;
 pub mod limbs;
 mod manifest;
 pub mod plan;
@@ -22,15 +20,18 @@ pub mod tiles;
 pub mod timing;
 
 pub use array::{Array, Placed, Position};
-pub use circuit::{Circuit, Node, Type};
 pub use limbs::Scheme;
 pub use manifest::{Manifest, Program};
 pub use tiles::Mapping;
 
+/// The point formulas, and the steps that the host repeats.
+pub const LIBRARY: &str =
+    concat!(include_str!("../kernels/edwards.kernel"), "\n", include_str!("../kernels/folds.kernel"));
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    #[error("kernel source, line {line}: {problem}")]
-    Source { line: usize, problem: String },
+    #[error(transparent)]
+    Source(#[from] mpcc_kernel::Error),
     #[error("the AI Engine manifest cannot be read: {0}")]
     Manifest(String),
     #[error("the limbs of this scheme could overflow for this modulus")]

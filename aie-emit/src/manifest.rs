@@ -1,8 +1,8 @@
 //! What a program asks of the array, and what that compiles to.
 
+use mpcc_kernel::Loop;
 use serde::{Deserialize, Serialize};
 
-use crate::language::Loop;
 use crate::plan::{Kernels, MsmKernels, Plan};
 use crate::{Array, Error, Mapping, Scheme};
 

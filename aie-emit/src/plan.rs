@@ -7,10 +7,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use mpcc_kernel::{Circuit, Loop, Module, Node, Type};
 use num_bigint::BigUint;
 
-use crate::language::{Loop, Module};
-use crate::{Circuit, Error, Mapping, Node, Type};
+use crate::{Error, LIBRARY, Mapping};
 
 /// Straight-line code in one field, for the tiles.
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new() -> Result<Self, Error> {
-        Ok(Self { library: Module::with_library("")?, kernels: Vec::new() })
+        Ok(Self { library: Module::parse(LIBRARY)?, kernels: Vec::new() })
     }
 
     pub fn all(&self) -> &[Kernel] {
@@ -179,7 +179,7 @@ impl Region<'_> {
         let parameters: String = self.inputs.iter().map(|(node, form)| format!("v{node}_{form}: {form},")).collect();
         let types = list(vec![form.to_string(); outputs.len()]);
         let results = list(outputs.iter().map(|output| format!("v{output}")).collect());
-        let module = Module::with_library(&format!("fn region({parameters}) -> {types} {{ {body} {results} }}"))?;
+        let module = Module::parse(&format!("{LIBRARY}\nfn region({parameters}) -> {types} {{ {body} {results} }}"))?;
         let circuit = module.circuit("region")?;
         let kernel = kernels.add(Kernel { name: name.to_owned(), circuit, start: None, suits: Mapping::Coarse });
         Ok(Stage::Map { kernel, inputs: self.inputs.into_iter().collect(), outputs })

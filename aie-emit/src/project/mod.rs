@@ -17,8 +17,8 @@ mod vectors;
 use std::path::Path;
 use std::{fs, io};
 
+use crate::LIBRARY;
 use crate::check::check;
-use crate::language::LIBRARY;
 use crate::{Error, Program};
 
 /// The name of the graph object, by which the host starts it.

@@ -5,10 +5,12 @@
 
 use num_bigint::BigUint;
 
+use mpcc_kernel::Node;
+
 use super::cut::cut;
+use crate::Error;
 use crate::limbs::{Arithmetic, Bounds, Draft, Routine, Sign, hull, within};
 use crate::plan::Kernel;
-use crate::{Error, Node};
 
 /// A field element in a tile's memory. Operands are earlier items.
 pub enum Item {

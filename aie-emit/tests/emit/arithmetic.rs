@@ -3,7 +3,8 @@
 use mpcc_aie_emit::limbs::{
     Arithmetic, Bounds, Builder, Cascade, Grid, Interval, LANES, Sign, Vector, interpret, within,
 };
-use mpcc_aie_emit::{Error, Scheme, Type};
+use mpcc_aie_emit::{Error, Scheme};
+use mpcc_kernel::Type;
 use num_bigint::{BigInt, BigUint};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};

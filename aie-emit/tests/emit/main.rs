@@ -1,8 +1,8 @@
 //! The stages of the emitter. `runtime/devices/aie` compares what they emit with arkworks.
 
 mod arithmetic;
-mod language;
 mod limits;
+mod programs;
 mod project;
 
 use mpcc_aie_emit::{Manifest, Mapping, Program, Scheme};

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ark_ec::AffineRepr;
 use mpcc_abi::Strided;
-use mpcc_aie_emit::{Circuit, Type};
 use mpcc_algebra::curve::{Fr, G1Affine, Point, Scalar};
+use mpcc_kernel::{Circuit, Type};
 
 use crate::Error;
 

@@ -1,8 +1,8 @@
 //! A loop on the CPU, one operation at a time over a batch, so that the batch shares each field inversion.
 
-use mpcc_aie_emit::{Circuit, Node, Type};
 use mpcc_algebra::curve::{Fr, G1Affine, Point, Scalar};
 use mpcc_algebra::msm::{add_each, mul_base, mul_each};
+use mpcc_kernel::{Circuit, Node, Type};
 
 use crate::column::Column;
 

@@ -1,8 +1,8 @@
 //! A loop on the GPU, one operation at a time over a batch. Only its parameters and results travel.
 
-use mpcc_aie_emit::{Circuit, Node, Type};
 use mpcc_algebra::curve::{Fr, Scalar};
 use mpcc_gpu::{Gpu, Step};
+use mpcc_kernel::{Circuit, Node, Type};
 
 use crate::Error;
 use crate::column::Column;

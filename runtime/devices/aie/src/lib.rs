@@ -26,10 +26,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use mpcc_abi::Strided;
-use mpcc_aie_emit::language::Loop;
-use mpcc_aie_emit::{Circuit, Manifest};
+use mpcc_aie_emit::Manifest;
 use mpcc_algebra::curve::{Point, Scalar};
 use mpcc_gpu::{DeviceError, Gpu};
+use mpcc_kernel::{Circuit, Loop};
 use rayon::prelude::*;
 
 use self::board::Board;
@@ -141,7 +141,8 @@ impl Engine {
     fn circuit(&self, source: &str) -> Result<Arc<Circuit>, Error> {
         let mut circuits = self.circuits.lock().expect("parsing does not panic");
         if !circuits.contains_key(source) {
-            circuits.insert(source.to_owned(), Arc::new(Loop::parse(source)?.circuit));
+            circuits
+                .insert(source.to_owned(), Arc::new(Loop::parse(source).map_err(mpcc_aie_emit::Error::from)?.circuit));
         }
         Ok(circuits[source].clone())
     }

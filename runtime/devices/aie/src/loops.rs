@@ -1,9 +1,9 @@
 //! A loop on the tiles, stage by stage. Between stages its values are back on the host.
 
 use ark_ff::{BigInt, BigInteger, Field, PrimeField};
-use mpcc_aie_emit::Type;
 use mpcc_aie_emit::plan::{Form, Plan, Stage};
 use mpcc_algebra::curve::{Fr, Point};
+use mpcc_kernel::Type;
 
 use crate::codec::{CoordinateCodec, ScalarCodec, Table};
 use crate::column::Column;

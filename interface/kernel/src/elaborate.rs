@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::ast::{Expression, Form, Function, Item, Operator, TypeName};
-use super::{Module, error_at};
-use crate::{Circuit, Error, Node, Type};
+use crate::ast::{Expression, Form, Function, Item, Operator, TypeName};
+use crate::{Circuit, Error, Module, Node, Type, error_at};
 
 /// How deep calls or records may nest. It turns recursion into an error.
 const DEPTH_LIMIT: usize = 32;

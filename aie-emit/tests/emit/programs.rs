@@ -1,34 +1,13 @@
-//! What the kernel language refuses, and which kernels a program gets.
+//! Which kernels a program gets.
 
-use mpcc_aie_emit::language::{Loop, Module};
-use mpcc_aie_emit::{Manifest, Node, Scheme};
+use mpcc_aie_emit::{LIBRARY, Manifest, Scheme};
+use mpcc_kernel::{Module, Node};
 
 use crate::{ADD, compile};
 
 #[test]
-fn errors_name_their_line_and_cause() {
-    let cases = [
-        ("fn f(a: fr) -> fr {\n a + }", "line 2: unexpected `}`"),
-        ("fn f(a: fr) -> fr { a $ a }", "line 1: unexpected character"),
-        ("fn f(a: fr) -> fr { a", "unexpected end"),
-        ("fn f(a: fr) -> fr {\n\n b }", "line 3: there is no name `b`"),
-        ("fn f(p: g1) -> g1 { p * p }", "does not take g1 and g1"),
-        ("fn f(a: fr) -> g1 { a }", "not of the type that `f` returns"),
-        ("fn f(a: fr) -> fr { f(a) }", "calls nest"),
-        ("record R { r: R } fn f(a: R) -> fr { fr(1) }", "records nest"),
-        ("fn f(a: fq) -> fq { a }", "`fr` and `g1` only"),
-        ("fn f() -> fr { fr(1) }", "at least one parameter"),
-        ("", "ends with a function"),
-    ];
-    for (source, expected) in cases {
-        let message = Loop::parse(source).err().expect(source).to_string();
-        assert!(message.contains(expected), "{source}: {message}");
-    }
-}
-
-#[test]
 fn the_point_formulas_have_their_published_costs() {
-    let library = Module::with_library("").unwrap();
+    let library = Module::parse(LIBRARY).unwrap();
     for (formula, expected) in [("add_mixed", 7), ("add_full", 9), ("double", 8)] {
         let nodes = library.circuit(formula).unwrap().nodes;
         assert_eq!(nodes.iter().filter(|(_, node)| matches!(node, Node::Multiply(..))).count(), expected);

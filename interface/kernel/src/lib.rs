@@ -1,21 +1,23 @@
 //! The kernel language: straight-line functions over field elements and points. `docs/aie.md` describes it.
 
+#![forbid(unsafe_code)]
+
 mod ast;
+mod circuit;
 mod elaborate;
+mod print;
 
-lalrpop_util::lalrpop_mod!(
-    #[allow(clippy::all)]
-    grammar,
-    "/language/grammar.rs"
-);
+lalrpop_util::lalrpop_mod!(grammar);
 
+pub use circuit::{Circuit, Node, Type};
 use lalrpop_util::ParseError;
 
-use crate::{Circuit, Error, Type};
-
-/// The point formulas, and the steps that the host repeats.
-pub const LIBRARY: &str =
-    concat!(include_str!("../../kernels/edwards.kernel"), "\n", include_str!("../../kernels/folds.kernel"));
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("kernel source, line {line}: {problem}")]
+pub struct Error {
+    line: usize,
+    problem: String,
+}
 
 /// Parsed source.
 pub struct Module {
@@ -37,18 +39,14 @@ impl Module {
         Ok(Self { source: source.to_owned(), items })
     }
 
-    /// Parses source that may call the [`LIBRARY`].
-    pub fn with_library(source: &str) -> Result<Self, Error> {
-        Self::parse(&format!("{LIBRARY}\n{source}"))
-    }
-
     /// Checks the types of one function and inlines its calls. Records and tuples are flattened in order.
     pub fn circuit(&self, function: &str) -> Result<Circuit, Error> {
         elaborate::function(self, function)
     }
 }
 
-/// The body of an element-wise loop: the last function of its source.
+/// The body of an element-wise loop: the last function of its source. It prints as such source.
+#[derive(Debug, PartialEq)]
 pub struct Loop {
     pub name: String,
     pub circuit: Circuit,
@@ -70,5 +68,5 @@ impl Loop {
 }
 
 fn error_at(source: &str, at: usize, problem: String) -> Error {
-    Error::Source { line: source[..at].matches('\n').count() + 1, problem }
+    Error { line: source[..at].matches('\n').count() + 1, problem }
 }
