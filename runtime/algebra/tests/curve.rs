@@ -1,7 +1,6 @@
 use ark_ec::{AffineRepr, scalar_mul::double_and_add_affine};
 use ark_ff::{PrimeField, Zero};
 use mpcc_abi::Element;
-use mpcc_algebra::curve::exports::*;
 use mpcc_algebra::curve::{Fq, Fr, G1Affine, Invalid, Point, Scalar};
 
 const ORDER: &str = "8444461749428370424248824938781546531375899335154063827935233455917409239041";
@@ -20,10 +19,10 @@ fn layouts_are_those_of_the_abi() {
 
 #[test]
 fn scalars_are_decimal_and_below_the_order() {
-    let largest = mpcc_fr_sub(Scalar::default(), mpcc_fr_from_u64(1));
+    let largest = Scalar::from(-Fr::from(1));
     assert_eq!(largest.to_string(), ORDER.replace("9041", "9040"));
     assert_eq!(Scalar::parse(largest.to_string().as_bytes()), Ok(largest));
-    assert_eq!(Scalar::parse(format!("{:0>200}", 7).as_bytes()), Ok(mpcc_fr_from_u64(7)));
+    assert_eq!(Scalar::parse(format!("{:0>200}", 7).as_bytes()), Ok(Fr::from(7).into()));
     for text in [ORDER, &"9".repeat(500)] {
         assert_eq!(Scalar::parse(text.as_bytes()), Err(Invalid::OutOfRange));
     }
@@ -35,7 +34,7 @@ fn scalars_are_decimal_and_below_the_order() {
 
 #[test]
 fn points_are_checked() {
-    let generator = mpcc_g1_generator();
+    let generator = Point::generator();
     assert_eq!(parse_point(&generator.to_string()), Ok(generator));
     assert_eq!(parse_point("0 0"), Ok(Point::IDENTITY));
     assert_eq!(parse_point("1 1"), Err(Invalid::NotOnCurve));
@@ -52,21 +51,4 @@ fn the_subgroup_test_agrees_with_multiplying_by_the_order() {
         let expected = double_and_add_affine(&point, Fr::MODULUS).is_zero();
         assert_eq!(Point::from(point).validate().is_ok(), expected);
     }
-}
-
-#[test]
-fn the_c_functions_obey_the_field_and_group_laws() {
-    let [zero, one, two, five] = [0, 1, 2, 5].map(|value| mpcc_fr_from_u64(value));
-    assert_eq!(mpcc_fr_inv(zero), zero);
-    assert!(mpcc_fr_eq(mpcc_fr_mul(five, mpcc_fr_inv(five)), one));
-    let g = mpcc_g1_generator();
-    assert!(mpcc_g1_eq(mpcc_g1_add(g, g), mpcc_g1_mul(g, two)));
-    assert_eq!(mpcc_g1_add(g, mpcc_g1_neg(g)), mpcc_g1_identity());
-    assert_eq!(mpcc_g1_neg(Point::IDENTITY), Point::IDENTITY);
-    let (points, scalars) = ([g, Point::IDENTITY, g], [two, one, five]);
-    // SAFETY: both arrays have three elements, and nothing is read for a count of zero.
-    let (sum, empty) = unsafe {
-        (mpcc_g1_msm(points.as_ptr(), scalars.as_ptr(), 3), mpcc_g1_msm(std::ptr::null(), std::ptr::null(), 0))
-    };
-    assert_eq!((sum, empty), (mpcc_g1_mul(g, mpcc_fr_add(two, five)), Point::IDENTITY));
 }

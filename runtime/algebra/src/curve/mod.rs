@@ -4,14 +4,12 @@
 //! form of `mpcc_output`. A value from outside the process, as text or as a peer's bytes, must pass `parse` or
 //! `validate`: all other code assumes reduced limbs and a point of the prime-order subgroup.
 
-pub mod exports;
 mod point;
 mod scalar;
 
 use ark_ff::BigInt;
 
 pub use ark_bls12_377::{Fq, Fr, G1Affine, G1Projective};
-pub use exports::msm;
 pub use point::Point;
 pub use scalar::Scalar;
 

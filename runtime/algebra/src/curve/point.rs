@@ -1,12 +1,13 @@
 //! `mpcc_g1`.
 
 use std::fmt;
+use std::ops::{Mul, Neg};
 
 use ark_bls12_377::g1;
 use ark_ec::bls12::Bls12Config;
 use ark_ec::scalar_mul::double_and_add_affine;
 use ark_ec::scalar_mul::glv::GLVConfig;
-use ark_ec::{AffineRepr, CurveGroup, VariableBaseMSM};
+use ark_ec::{AffineRepr, CurveGroup};
 use ark_ff::{BigInt, PrimeField};
 use bytemuck::{Pod, Zeroable};
 
@@ -23,6 +24,10 @@ pub struct Point {
 
 impl Point {
     pub const IDENTITY: Self = Self { x: [0; 6], y: [0; 6] };
+
+    pub fn generator() -> Self {
+        G1Affine::generator().into()
+    }
 
     /// Reads two decimal coordinates, and checks the point.
     pub fn parse(x: &[u8], y: &[u8]) -> Result<Self, Invalid> {
@@ -61,14 +66,6 @@ impl Point {
     pub fn from_projective(points: &[G1Projective]) -> Vec<Self> {
         G1Projective::normalize_batch(points).into_iter().map(Self::from).collect()
     }
-
-    /// The sum of `scalars[i] * points[i]`, by arkworks.
-    pub fn msm(points: &[Self], scalars: &[Scalar]) -> Self {
-        assert_eq!(points.len(), scalars.len());
-        let points: Vec<G1Affine> = points.iter().map(|&point| point.into()).collect();
-        let scalars: Vec<Fr> = scalars.iter().map(|&scalar| scalar.into()).collect();
-        G1Projective::msm_unchecked(&points, &scalars).into()
-    }
 }
 
 /// With u the curve's parameter, P is in the subgroup exactly when the endomorphism maps it to -u² P (Scott, "A note on
@@ -79,6 +76,23 @@ fn in_subgroup(point: &G1Affine) -> bool {
     let u_squared = u128::from(ark_bls12_377::Config::X[0]).pow(2);
     let multiple = double_and_add_affine(point, [u_squared as u64, (u_squared >> 64) as u64]);
     -multiple == g1::Config::endomorphism_affine(point)
+}
+
+impl Neg for Point {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        (-G1Affine::from(self)).into()
+    }
+}
+
+/// Its time depends on the scalar.
+impl Mul<Scalar> for Point {
+    type Output = Self;
+
+    fn mul(self, scalar: Scalar) -> Self {
+        (G1Projective::from(self) * Fr::from(scalar)).into()
+    }
 }
 
 impl From<G1Affine> for Point {

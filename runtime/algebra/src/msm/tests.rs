@@ -1,7 +1,7 @@
 //! Every backend against arkworks.
 
 use crate::curve::{Fq, Fr, G1Affine, G1Projective, Invalid, Point, Scalar};
-use ark_ec::AffineRepr;
+use ark_ec::{AffineRepr, VariableBaseMSM};
 use ark_ff::{AdditiveGroup, Field, PrimeField};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -25,7 +25,7 @@ fn walk(count: usize, rng: &mut StdRng) -> Vec<Point> {
 
 /// A few points over and over, with their opposites and the identity.
 fn awkward_points(count: usize, rng: &mut StdRng) -> Vec<Point> {
-    let few = walk(2, rng).into_iter().flat_map(|point| [point, (-G1Affine::from(point)).into(), Point::IDENTITY]);
+    let few = walk(2, rng).into_iter().flat_map(|point| [point, -point, Point::IDENTITY]);
     let few: Vec<_> = few.collect();
     (0..count).map(|_| *few.choose(rng).unwrap()).collect()
 }
@@ -56,8 +56,10 @@ fn cases(count: usize) -> Vec<(Vec<Point>, Vec<Scalar>)> {
     points.iter().flat_map(|points| scalars.iter().map(|scalars| (points.clone(), scalars.clone()))).collect()
 }
 
-fn oracle_mul((&point, &scalar): (&Point, &Scalar)) -> Point {
-    (G1Projective::from(point) * Fr::from(scalar)).into()
+fn oracle_msm(points: &[Point], scalars: &[Scalar]) -> Point {
+    let points: Vec<G1Affine> = points.iter().map(|&point| point.into()).collect();
+    let scalars: Vec<Fr> = scalars.iter().map(|&scalar| scalar.into()).collect();
+    G1Projective::msm(&points, &scalars).unwrap().into()
 }
 
 #[test]
@@ -65,7 +67,7 @@ fn msm_agrees_with_arkworks() {
     let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for count in [0, 1, 2, 7, 65, 1201] {
         for (number, (points, scalars)) in cases(count).iter().enumerate() {
-            let expected = Point::msm(points, scalars);
+            let expected = oracle_msm(points, scalars);
             for backend in Backend::available() {
                 let sum = pools[number % 2].install(|| msm_with(backend, points, scalars));
                 assert_eq!(sum, expected, "case {number} of size {count}, {backend:?}");
@@ -78,15 +80,15 @@ fn msm_agrees_with_arkworks() {
 fn a_large_msm_agrees_with_arkworks() {
     let rng = &mut StdRng::seed_from_u64(1);
     let (points, scalars) = (walk(20_001, rng), (0..20_001).map(|_| random_scalar(rng)).collect::<Vec<_>>());
-    assert_eq!(crate::msm::msm(&points, &scalars), Point::msm(&points, &scalars));
+    assert_eq!(crate::msm::msm(&points, &scalars), oracle_msm(&points, &scalars));
 }
 
 #[test]
 fn multiples_agree_with_arkworks() {
     for (points, scalars) in [0, 1, 9, 67].into_iter().flat_map(cases) {
-        let each: Vec<_> = points.iter().zip(&scalars).map(oracle_mul).collect();
+        let each: Vec<_> = points.iter().zip(&scalars).map(|(&point, &scalar)| point * scalar).collect();
         let base = points.first().copied().unwrap_or_default();
-        let of_base: Vec<_> = std::iter::repeat(&base).zip(&scalars).map(oracle_mul).collect();
+        let of_base: Vec<_> = scalars.iter().map(|&scalar| base * scalar).collect();
         for backend in Backend::available() {
             assert_eq!(mul_each_with(backend, &points, &scalars), each, "{backend:?}");
             assert_eq!(mul_base_with(backend, base, &scalars), of_base, "{backend:?}");

@@ -80,6 +80,10 @@ impl<T: Additive> SharesRef<'_, T> {
         Shares { values: linear(self.values), macs: linear(self.macs) }
     }
 
+    pub fn try_map<U, E>(self, linear: impl Fn(&[T]) -> Result<Vec<U>, E>) -> Result<Shares<U>, E> {
+        Ok(Shares { values: linear(self.values)?, macs: linear(self.macs)? })
+    }
+
     /// Applies a linear function to each pair of elements; a single element is broadcast.
     pub fn zip(self, other: SharesRef<T>, linear: impl Fn(T, T) -> T + Copy) -> Shares<T> {
         Shares {

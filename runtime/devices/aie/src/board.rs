@@ -16,7 +16,7 @@ use mpcc_aie_emit::project::{GRAPH_NAME, mover_instance};
 use mpcc_aie_emit::tiles::Design;
 
 use crate::Error;
-use crate::tiles::{Device, Fill, Job};
+use crate::tiles::{Fill, Job, Runner};
 use crate::xrt::{COMPLETED, FROM_DEVICE, Handle, TO_DEVICE, Xrt};
 
 /// A job takes milliseconds, so a mover that is silent for this long is stuck.
@@ -41,7 +41,7 @@ impl Board {
     }
 }
 
-impl Device for Board {
+impl Runner for Board {
     fn stream(&self, kernel: usize, _: &Design, jobs: &[Job], fill: &Fill) -> Result<Vec<Vec<Vector>>, Error> {
         let mut session = self.0.lock().expect("streaming does not panic");
         let outputs = session.as_mut().map_err(|error| error.clone())?.stream(kernel, jobs, fill);

@@ -3,11 +3,10 @@
 use ark_ff::{BigInt, BigInteger, Field, PrimeField};
 use mpcc_aie_emit::plan::{Form, Plan, Stage};
 use mpcc_algebra::curve::{Fr, Point};
+use mpcc_compute::{Column, Values};
 use mpcc_kernel::Type;
 
 use crate::codec::{CoordinateCodec, ScalarCodec, Table};
-use crate::column::Column;
-use crate::cpu::Values;
 use crate::tiles::Tiles;
 use crate::{Error, edwards};
 

@@ -12,7 +12,7 @@ use mpcc_aie_emit::tiles::{Design, Routines};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::tiles::{Device, Fill, Job};
+use crate::tiles::{Fill, Job, Runner};
 
 /// Compiles each kernel when it is first used.
 pub struct Simulator(Vec<OnceLock<Result<Compiled, Error>>>);
@@ -23,7 +23,7 @@ impl Simulator {
     }
 }
 
-impl Device for Simulator {
+impl Runner for Simulator {
     fn stream(&self, kernel: usize, design: &Design, jobs: &[Job], fill: &Fill) -> Result<Vec<Vec<Vector>>, Error> {
         let compiled = self.0[kernel].get_or_init(|| Compiled::new(design)).as_ref().map_err(Error::clone)?;
         let run = |job: &Job| {

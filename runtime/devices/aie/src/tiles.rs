@@ -17,7 +17,7 @@ use crate::codec::Table;
 const JOB_VECTORS: usize = 8192;
 
 /// Something that runs tile programs.
-pub trait Device: Send + Sync {
+pub trait Runner: Send + Sync {
     /// Streams each job through some copy of a kernel, and gives what came back. `fill` writes all of a job's input.
     fn stream(&self, kernel: usize, design: &Design, jobs: &[Job], fill: &Fill) -> Result<Vec<Vec<Vector>>, Error>;
 }
@@ -33,13 +33,13 @@ pub struct Job<'a> {
 
 pub struct Tiles {
     pub program: Program,
-    device: Box<dyn Device>,
+    runner: Box<dyn Runner>,
     elements: AtomicU64,
 }
 
 impl Tiles {
-    pub fn new(program: Program, device: Box<dyn Device>) -> Self {
-        Self { program, device, elements: AtomicU64::new(0) }
+    pub fn new(program: Program, runner: Box<dyn Runner>) -> Self {
+        Self { program, runner, elements: AtomicU64::new(0) }
     }
 
     pub fn elements(&self) -> u64 {
@@ -87,7 +87,7 @@ impl Tiles {
                 }
             }
         };
-        let outputs = self.device.stream(kernel, design, &jobs, &fill)?;
+        let outputs = self.runner.stream(kernel, design, &jobs, &fill)?;
         self.elements.fetch_add(lengths.iter().sum::<usize>() as u64, Ordering::Relaxed);
 
         let mut results = Table::zeroed(arithmetic, lengths.len(), design.outputs);

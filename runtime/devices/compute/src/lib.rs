@@ -1,44 +1,65 @@
-//! A party's local arithmetic on shares.
+//! The interface to a party's local work, and its CPU side.
 //!
-//! Every kernel runs on the calling thread; callers cut large work into tiles. No kernel branches or indexes on data.
+//! The host chooses one [`Device`] and hands it down. All give the same values, so parties may choose differently.
 
-mod accelerator;
 mod cpu;
+mod kernel;
+mod store;
 
-pub use accelerator::{Accelerator, DeviceError, Loader, Piece, Product, Resident};
-pub use cpu::cpu;
-use mpcc_algebra::shares::{Shape, Words};
+pub use cpu::circuit::{Values, evaluate};
+pub use cpu::{Compute, cpu};
+pub use kernel::{Call, Column};
+use mpcc_algebra::curve::{Point, Scalar};
+pub use store::{Loader, Piece, Product, Resident, Store};
 
-/// Local arithmetic. All of it wraps. In a bit vector, lane `i` is bit `i % 8` of byte `i / 8`.
-pub trait Compute: Send + Sync {
-    /// `out += left × right`; both operands are narrow or both are wide.
-    fn matmul_words(&self, out: &mut [u64], left: Words, right: Words, shape: Shape);
+/// What does a party's large local work. Each method's default is the CPU's, to which a device leaves what is too small
+/// for it or beyond it.
+pub trait Device: Send + Sync {
+    /// Its arithmetic on arrays of shares. Without one, they go through [`Compute`] a block at a time.
+    fn store(&self) -> Option<&dyn Store> {
+        None
+    }
 
-    /// `out += left × right`.
-    fn matmul_words_shares(&self, out: &mut [u128], left: Words, right: &[u128], shape: Shape);
+    /// Runs a loop over public scalars and points.
+    fn run(&self, call: &Call) -> Result<(), DeviceError> {
+        call.in_batches(cpu::circuit::BATCH, |inputs| Ok(evaluate(&call.circuit, inputs)))
+    }
 
-    /// `out += left × right`.
-    fn matmul_shares_words(&self, out: &mut [u128], left: &[u128], right: Words, shape: Shape);
+    /// The sum of `scalars[i] * points[i]`. Its time and memory accesses follow the scalars.
+    fn msm(&self, points: &[Point], scalars: &[Scalar]) -> Result<Point, DeviceError> {
+        Ok(mpcc_algebra::msm::msm(points, scalars))
+    }
 
-    /// `out[i] += factors[i] * shares[i]`.
-    fn multiply_add(&self, out: &mut [u128], factors: &[u64], shares: &[u128]);
+    /// The elements that it has worked on in place of the CPU.
+    fn elements(&self) -> u64 {
+        0
+    }
 
-    /// The sum of `left[i] * right[i]` in GF(2^64), modulo x^64 + x^4 + x^3 + x + 1.
-    fn binary_dot(&self, left: &[u64], right: &[u64]) -> u64;
+    /// Gives up what the end of the process would not. Later work runs on the CPU.
+    fn release(&self) {}
+}
 
-    /// `out[i] ^= key * words[i]` in that field.
-    fn binary_multiply_add(&self, out: &mut [u64], words: &[u64], key: u64);
-
-    /// Adds the MACs of bits to those of the words that hold them: lane `first + i` adds `macs[i]` times x^j to
-    /// `out[w]`, where it is bit `j` of word `w`. `first` and the number of MACs are multiples of 8.
-    fn pack_macs(&self, out: &mut [u64], first: usize, macs: &[u64]);
-
-    /// Transposes eight squares of 64 × 64 bits, which lie side by side.
-    fn transpose(&self, squares: &mut [[u64; 8]; 64]);
-
-    /// `out[i] ^= from[i]` in each lane that is set in `lanes`; `out` has 8 entries per byte of `lanes`.
-    fn xor_where(&self, out: &mut [u64], lanes: &[u8], from: &[u64]);
-
-    /// `out[i] ^= key` in each lane that is set in `lanes`; `out` has 8 entries per byte of `lanes`.
-    fn xor_key_where(&self, out: &mut [u64], lanes: &[u8], key: u64);
+/// Why a device cannot be used, or no longer.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum DeviceError {
+    #[error(transparent)]
+    Kernel(#[from] mpcc_kernel::Error),
+    #[error("there is no CUDA driver")]
+    NoDriver,
+    #[error("the CUDA driver is older than CUDA 11.2")]
+    OldDriver,
+    #[error("there is no CUDA device")]
+    NoDevice,
+    #[error("the GPU has too little free memory")]
+    Full,
+    #[error("the GPU failed: {call} gave CUDA error {code}")]
+    Failed { call: &'static str, code: u32 },
+    #[error("the simulator cannot compile the tile programs: {0}")]
+    Simulator(String),
+    #[error("--xclbin needs XRT, which cannot be loaded: {0}")]
+    Library(String),
+    #[error("{} was not built from this program's .aie folder: it has no {mover}", image.display())]
+    OtherImage { image: std::path::PathBuf, mover: String },
+    #[error("XRT cannot {action}: {cause}")]
+    Xrt { action: String, cause: String },
 }

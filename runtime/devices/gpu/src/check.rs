@@ -1,20 +1,25 @@
 //! Holds every kernel to the CPU's results, and times both.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use ark_ec::AffineRepr;
 use ark_ff::{Field, PrimeField};
-use mpcc_algebra::curve::{Fr, G1Affine, Point, Scalar};
+use mpcc_algebra::curve::{Fr, Point, Scalar};
 use mpcc_algebra::prg::Prg;
-use mpcc_algebra::shares::{Shape, WordVec, Words, slice_words};
-use mpcc_compute::{Accelerator, DeviceError, Piece, Product, Resident};
+use mpcc_algebra::shares::{Shape, WordVec, Words, blocks, slice_words};
+use mpcc_compute::{Column, DeviceError, Piece, Product, Resident, Store, cpu};
+use mpcc_kernel::{Loop, Type};
 use rayon::prelude::*;
 
-use crate::{Gpu, Options, Step};
+use crate::{Gpu, Options};
 
 const SEED: [u8; 16] = *b"a check's inputs";
 /// The elements of one job on the CPU.
 const GRAIN: usize = 1 << 12;
+
+/// The name of an operation on scalars or points `a` and `b` and scalars `k`, and its source.
+type Step = (&'static str, &'static str);
+const MULTIPLY: Step = ("Multiply", "a * k");
 
 #[derive(Debug, thiserror::Error)]
 pub enum CheckError {
@@ -60,8 +65,8 @@ pub fn check(options: Options, len: usize, mut report: impl FnMut(Timing)) -> Re
     report(product(side, side, side, true)?);
     report(product(side, side, side, false)?);
     report(product(1, len, 1, false)?);
-    report(bench.scalar_step(Step::Multiply, len)?);
-    report(bench.point_step(Step::Multiply, len.div_ceil(64))?);
+    report(bench.step(MULTIPLY, Type::Fr, len)?);
+    report(bench.step(MULTIPLY, Type::G1, len.div_ceil(64))?);
     report(bench.msm(len)?);
     Ok(gpu.device()?.name().to_owned())
 }
@@ -91,11 +96,11 @@ impl Bench<'_> {
         for ((batch, m, k, n), kind) in shapes.into_iter().flat_map(|shape| (0..4).map(move |kind| (shape, kind))) {
             self.product(Product { batch, shape: Shape { m, k, n }, narrow: kind < 2, words_left: kind % 2 == 0 })?;
         }
-        for step in [Step::Add, Step::Subtract, Step::Negate, Step::Multiply] {
-            self.scalar_step(step, 131)?;
-            self.point_step(step, 26)?;
+        for step in [("Add", "a + b"), ("Subtract", "a - b"), ("Negate", "-a"), MULTIPLY] {
+            self.step(step, Type::Fr, 131)?;
+            self.step(step, Type::G1, 26)?;
         }
-        self.scalar_step(Step::Invert, 131)?;
+        self.step(("Invert", "inverse(a)"), Type::Fr, 131)?;
         [0, 1, 30, 9001].into_iter().try_for_each(|len| self.msm(len).map(drop))
     }
 
@@ -118,7 +123,7 @@ impl Bench<'_> {
     }
 
     fn points(self, stream: u64, len: usize) -> Vec<Point> {
-        let mut points = mpcc_algebra::msm::mul_base(G1Affine::generator().into(), &self.scalars(stream, len.min(250)));
+        let mut points = mpcc_algebra::msm::mul_base(Point::generator(), &self.scalars(stream, len.min(250)));
         while points.len() < len {
             let more = if self.extreme {
                 points.clone()
@@ -146,7 +151,7 @@ impl Bench<'_> {
         let (prg, stream, start) = (Prg::new(&SEED), u64::MAX - 1, (1 << 36) - 3 * size as u64);
         let on_gpu = || {
             let mut loader = self.gpu.loader(len, size, &SEED)?;
-            for piece in mpcc_algebra::shares::blocks(len, if self.extreme { 1 } else { len }) {
+            for piece in blocks(len, if self.extreme { 1 } else { len }) {
                 let (offset, mut bytes) = (start + (piece.start * size) as u64, [0; 16]);
                 prg.fill(stream, offset, &mut bytes);
                 let seeded = Piece::Seeded { stream, offset, bytes: piece.len() * size };
@@ -179,7 +184,7 @@ impl Bench<'_> {
         };
         compare(format!("a step of {len} Beaver products"), on_gpu, || {
             let jobs = sums.par_chunks_mut(GRAIN).zip(words.par_chunks(GRAIN)).zip(shares.par_chunks(GRAIN));
-            jobs.for_each(|((sums, words), shares)| mpcc_compute::cpu().multiply_add(sums, words, shares));
+            jobs.for_each(|((sums, words), shares)| cpu().multiply_add(sums, words, shares));
             sums.split_off(1)
         })
     }
@@ -201,67 +206,49 @@ impl Bench<'_> {
             let (left, right) = if words_left { (&words, &shares) } else { (&shares, &words) };
             self.download(&self.gpu.product(left, right, product)?).map(meant)
         };
+        let on_cpu = || {
+            let (mut sums, height) = (vec![0; batch * m * n], m.div_ceil(rayon::current_num_threads()));
+            for (matrix, sums) in sums.chunks_mut(m * n).enumerate() {
+                sums.par_chunks_mut(height * n).enumerate().for_each(|(job, sums)| {
+                    let (shape, first) = (Shape { m: sums.len() / n, k, n }, (matrix * m + job * height) * k);
+                    let (left, right) = (first..first + shape.m * k, matrix * k * n..(matrix + 1) * k * n);
+                    if words_left {
+                        cpu().matmul_words_shares(sums, slice_words(words.borrow(), left), &shares[right], shape);
+                    } else {
+                        cpu().matmul_shares_words(sums, &shares[left], slice_words(words.borrow(), right), shape);
+                    }
+                });
+            }
+            meant(sums)
+        };
+        let bits = if narrow { 32 } else { 64 };
+        compare(format!("{batch} × ({m} × {k} times {k} × {n}), {bits} bits"), on_gpu, on_cpu)
+    }
+
+    fn step(self, (name, body): Step, of: Type, len: usize) -> Checked {
+        let source = format!("fn step(a: {of}, b: {of}, k: fr) -> {of} {{ {body} }}");
+        let circuit = Loop::parse(&source).map_err(DeviceError::from)?.circuit;
+        let column = |stream, of| match of {
+            Type::G1 => Column::Points(self.points(stream, len)),
+            _ => Column::Scalars(self.scalars(stream, len).into_iter().map(Fr::from).collect()),
+        };
+        let inputs = [column(0, of), column(1, of), column(1, Type::Fr)];
+        let batch = |range: Range<usize>| {
+            inputs
+                .iter()
+                .map(move |column| match column {
+                    Column::Points(points) => Column::Points(points[range.clone()].to_vec()),
+                    Column::Scalars(scalars) => Column::Scalars(scalars[range.clone()].to_vec()),
+                })
+                .collect::<Vec<_>>()
+        };
+        let batches: Vec<_> = blocks(len, self.gpu.options.tile).map(batch).collect();
+        let (copies, values) = (batches.clone(), if of == Type::G1 { "points" } else { "scalars" });
         compare(
-            format!("{batch} × ({m} × {k} times {k} × {n}), {} bits", if narrow { 32 } else { 64 }),
-            on_gpu,
-            || {
-                let (mut sums, height) = (vec![0; batch * m * n], m.div_ceil(rayon::current_num_threads()));
-                for (matrix, sums) in sums.chunks_mut(m * n).enumerate() {
-                    sums.par_chunks_mut(height * n).enumerate().for_each(|(job, sums)| {
-                        let (shape, first) = (Shape { m: sums.len() / n, k, n }, (matrix * m + job * height) * k);
-                        let (left, right) = (first..first + shape.m * k, matrix * k * n..(matrix + 1) * k * n);
-                        if words_left {
-                            mpcc_compute::cpu().matmul_words_shares(
-                                sums,
-                                slice_words(words.borrow(), left),
-                                &shares[right],
-                                shape,
-                            );
-                        } else {
-                            mpcc_compute::cpu().matmul_shares_words(
-                                sums,
-                                &shares[left],
-                                slice_words(words.borrow(), right),
-                                shape,
-                            );
-                        }
-                    });
-                }
-                meant(sums)
-            },
+            format!("{name} on {len} {values}"),
+            || batches.into_par_iter().map(|inputs| self.gpu.evaluate(&circuit, inputs)).collect(),
+            || copies.into_par_iter().map(|inputs| mpcc_compute::evaluate(&circuit, inputs)).collect::<Vec<_>>(),
         )
-    }
-
-    fn scalar_step(self, step: Step, len: usize) -> Checked {
-        let (gpu, left) = (self.gpu, self.scalars(0, len));
-        let right = if matches!(step, Step::Negate | Step::Invert) { left.clone() } else { self.scalars(1, len) };
-        let on_gpu = || gpu.read_scalars(&gpu.step(step, &gpu.scalars(&left)?, &gpu.scalars(&right)?)?);
-        let one = |a: Fr, b: Fr| match step {
-            Step::Add => a + b,
-            Step::Subtract => a - b,
-            Step::Negate => -a,
-            Step::Multiply => a * b,
-            Step::Invert => a.inverse().unwrap_or_default(),
-        };
-        compare(format!("{step:?} on {len} scalars"), on_gpu, || {
-            left.par_iter().zip(&right).map(|(&a, &b)| one(a.into(), b.into()).into()).collect()
-        })
-    }
-
-    fn point_step(self, step: Step, len: usize) -> Checked {
-        let (gpu, left, scalars) = (self.gpu, self.points(0, len), self.scalars(1, len));
-        let right = if matches!(step, Step::Negate) { left.clone() } else { self.points(1, len) };
-        let on_gpu = || {
-            let right = if matches!(step, Step::Multiply) { gpu.scalars(&scalars)? } else { gpu.points(&right)? };
-            gpu.read_points(&gpu.step(step, &gpu.points(&left)?, &right)?)
-        };
-        let negated = || right.iter().map(|&point| Point::from(-G1Affine::from(point))).collect::<Vec<_>>();
-        compare(format!("{step:?} on {len} points"), on_gpu, || match step {
-            Step::Add => mpcc_algebra::msm::add_each(&left, &right),
-            Step::Subtract => mpcc_algebra::msm::add_each(&left, &negated()),
-            Step::Negate => negated(),
-            _ => mpcc_algebra::msm::mul_each(&left, &scalars),
-        })
     }
 
     fn msm(self, len: usize) -> Checked {
@@ -274,7 +261,7 @@ impl Bench<'_> {
         };
         compare(
             format!("an MSM of {len} points"),
-            || self.gpu.msm(&points, &scalars),
+            || self.gpu.pippenger(&points, &scalars),
             || mpcc_algebra::msm::msm(&points, &scalars),
         )
     }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! ring, product, loader (arrays of any length, in tiles) ─┐
-//! curve, msm ─────────────────────────────────────────────┴─► device (memory and order) ─► driver (CUDA)
+//! circuit, msm ───────────────────────────────────────────┴─► device (memory and order) ─► driver (CUDA)
 //! ```
 //!
 //! Calls queue work on streams and return at once. Only reading a result waits, and a failure of anything that led
@@ -11,7 +11,7 @@
 #![deny(unsafe_code)]
 
 mod check;
-mod curve;
+mod circuit;
 mod device;
 #[allow(unsafe_code)]
 mod driver;
@@ -24,9 +24,9 @@ use std::ops::RangeInclusive;
 use std::sync::{Mutex, MutexGuard};
 
 pub use check::{CheckError, Timing, check};
-pub use curve::{Column, Step};
 use device::Device;
-pub use mpcc_compute::DeviceError;
+use mpcc_algebra::curve::{Point, Scalar};
+use mpcc_compute::{Call, DeviceError, Store, cpu};
 
 type Result<T, E = DeviceError> = std::result::Result<T, E>;
 
@@ -57,15 +57,37 @@ impl Gpu {
         Ok(Self { device: Device::open(options)?.into(), options })
     }
 
-    /// The threads that kernels have run so far.
-    pub fn elements(&self) -> u64 {
-        self.device.lock().expect(UNPOISONED).elements
-    }
-
     fn device(&self) -> Result<MutexGuard<'_, Device>> {
         let mut device = self.device.lock().expect(UNPOISONED);
         device.enter()?;
         Ok(device)
+    }
+}
+
+impl mpcc_compute::Device for Gpu {
+    fn store(&self) -> Option<&dyn Store> {
+        Some(self)
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        if call.count < self.options.min_kernel_size {
+            return cpu().run(call);
+        }
+        let batch = self.options.tile.min(self.device()?.budget / (4 * circuit::PROJECTIVE)).max(1);
+        call.in_batches(batch, |inputs| self.evaluate(&call.circuit, inputs))
+    }
+
+    fn msm(&self, points: &[Point], scalars: &[Scalar]) -> Result<Point> {
+        if points.len() < self.options.min_kernel_size {
+            cpu().msm(points, scalars)
+        } else {
+            self.pippenger(points, scalars)
+        }
+    }
+
+    /// The threads that kernels have run so far.
+    fn elements(&self) -> u64 {
+        self.device.lock().expect(UNPOISONED).elements
     }
 }
 

@@ -8,7 +8,7 @@ use ark_ff::AdditiveGroup;
 use mpcc_algebra::curve::{G1Affine, G1Projective, Point, Scalar};
 use mpcc_algebra::shares::blocks;
 
-use crate::curve::PROJECTIVE;
+use crate::circuit::PROJECTIVE;
 use crate::device::{Array, Device, launch};
 use crate::{Gpu, Result};
 
@@ -21,8 +21,7 @@ const RUN: usize = 64;
 const GROUP: usize = 8;
 
 impl Gpu {
-    /// The sum of `scalars[i] * points[i]`. Its time and memory accesses follow the scalars.
-    pub fn msm(&self, points: &[Point], scalars: &[Scalar]) -> Result<Point> {
+    pub(crate) fn pippenger(&self, points: &[Point], scalars: &[Scalar]) -> Result<Point> {
         assert_eq!(points.len(), scalars.len());
         let mut device = self.device()?;
         let size = (4 * self.options.tile).min(device.budget / BYTES_PER_POINT).max(1);

@@ -1,4 +1,4 @@
-//! [`Accelerator`]: arrays of shares as tiles. Tile `i` of every array uses the same stream, so element-wise work never
+//! [`Store`]: arrays of shares as tiles. Tile `i` of every array uses the same stream, so element-wise work never
 //! makes one stream wait for another.
 
 use std::collections::VecDeque;
@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use mpcc_algebra::shares::blocks;
-use mpcc_compute::{Accelerator, Loader, Product, Resident};
+use mpcc_compute::{Loader, Product, Resident, Store};
 use zeroize::Zeroizing;
 
 use crate::device::{Argument, Array, Device};
@@ -116,7 +116,7 @@ impl Gpu {
     }
 }
 
-impl Accelerator for Gpu {
+impl Store for Gpu {
     fn takes(&self, elements: usize) -> bool {
         elements >= self.options.min_kernel_size.max(2)
     }

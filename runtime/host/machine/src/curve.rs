@@ -27,7 +27,7 @@ impl Machine {
             (_, None) => left.negate(graph),
             (Arithmetic::Sub, Some(right)) => left.subtract(graph, &right),
             (Arithmetic::Mul, Some(right)) => left.multiply(graph, &right),
-            (Arithmetic::Msm, Some(right)) => left.combine(graph, &right),
+            (Arithmetic::Msm, Some(right)) => left.combine(graph, &right)?,
             (Arithmetic::Add | Arithmetic::Neg, Some(right)) => left.add(graph, &right),
         };
         let axes = if is_sum { Vec::new() } else { vec![(count, to.1)] };

@@ -78,17 +78,13 @@ impl Seat {
 }
 
 /// Makes this thread one party of a run.
-pub fn start(Setup { id, peers, source, input, keep_results, threads, tile, accelerator, program, stop }: Setup) {
+pub fn start(Setup { id, peers, source, input, keep_results, threads, tile, device, program, stop }: Setup) {
     let mut inputs: Vec<_> = std::iter::repeat_with(|| None).take(peers.len()).collect();
     inputs[id] = Some(input);
     let claimed = process::claim(&source.secrets());
-    let session = session(Channel::new(id, peers), source, Tiles::new(threads, tile));
-    install(
-        session.map(|session| Graph::new(session.with_accelerator(accelerator), program, None)),
-        inputs,
-        keep_results,
-        stop,
-    );
+    let session = Tiles::new(threads, tile)
+        .map(|tiles| Session::new(Channel::new(id, peers), Supply::new(source), tiles, device));
+    install(session.map(|session| Graph::new(session, program, None)), inputs, keep_results, stop);
     claimed.unwrap_or_else(|error| fail(Cause::System(error)));
 }
 

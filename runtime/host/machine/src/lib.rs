@@ -23,7 +23,7 @@ pub use trial::{Findings, Outcome};
 use std::time::Duration;
 
 use mpcc_abi::FixedPoint;
-use mpcc_compute::Accelerator;
+use mpcc_compute::Device;
 use mpcc_graph::{Graph, Profile};
 use mpcc_net::Link;
 use mpcc_preprocessing::Source;
@@ -42,7 +42,7 @@ pub struct Setup {
     pub keep_results: bool,
     pub threads: usize,
     pub tile: usize,
-    pub accelerator: Option<&'static dyn Accelerator>,
+    pub device: &'static dyn Device,
     /// A digest of the program and of the parameters that all parties must share.
     pub program: [u8; 32],
     pub stop: Stop,

@@ -23,7 +23,7 @@ fn the_keys_are_gone_and_the_peers_told_before_the_process_ends() {
         keep_results: false,
         threads: 1,
         tile: 1,
-        accelerator: None,
+        device: mpcc_compute::cpu(),
         program: [0; 32],
         stop: Box::new(stop),
     });

@@ -16,11 +16,10 @@ fn device_options(
     mpcc_gpu::Options { streams, tile, users, min_kernel_size: min_kernel_size.unwrap_or(tile / 4) }
 }
 
-/// The device and the smallest batch for it, unless the run goes on without one.
-pub fn open(options: &Options) -> Result<Option<(&'static Gpu, usize)>, Stop> {
-    let wanted = device_options(options.pipeline, options.min_kernel_size, 1 + options.neighbours);
-    match Gpu::open(wanted) {
-        Ok(gpu) => Ok(Some((Box::leak(Box::new(gpu)), wanted.min_kernel_size))),
+/// The device, unless the run goes on without one.
+pub fn open(options: &Options) -> Result<Option<Gpu>, Stop> {
+    match Gpu::open(device_options(options.pipeline, options.min_kernel_size, 1 + options.neighbours)) {
+        Ok(gpu) => Ok(Some(gpu)),
         Err(error) if options.require_gpu => Err(Stop::configuration(format!("--require-gpu: {error}"))),
         Err(error) => {
             say(format_args!("note: {error}, so this runs on the CPU"));

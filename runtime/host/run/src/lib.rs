@@ -9,13 +9,14 @@ mod cli;
 mod config;
 mod connect;
 mod cost;
+mod curve;
 mod deploy;
 mod destination;
+mod device;
 mod ending;
 mod gpu;
 mod greeting;
 mod inputs;
-mod kernels;
 mod local;
 mod member;
 mod peers;
@@ -50,7 +51,7 @@ pub fn main() -> ExitCode {
 mod exports {
     use mpcc_machine::exports::*;
 
-    use crate::kernels::mpcc_rt_kernel;
+    use crate::curve::mpcc_rt_kernel;
     use crate::program::mpcc_rt_leaving;
 
     mpcc_abi::check_exports!();

@@ -73,7 +73,7 @@ pub fn run(local: &Local) -> Result<u8, Stop> {
     let threads = local.options.threads.or(u16::try_from(cores().div_ceil(parties)).ok());
     let posts = inputs.into_iter().zip(files).enumerate().map(|(id, (stdin, input))| {
         let output = local.options.output.clone().filter(|_| id == local.show);
-        let options = crate::kernels::share_board(
+        let options = crate::device::share_board(
             Options { output, threads, neighbours: parties - 1, ..local.options.clone() },
             Role::Party(id),
         );

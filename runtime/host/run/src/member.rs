@@ -20,7 +20,7 @@ use crate::greeting::{self, Greeting, Task};
 use crate::inputs::InputFile;
 use crate::results::Results;
 use crate::stats::{Figures, Online};
-use crate::{kernels, program, watch};
+use crate::{device, program, watch};
 
 /// The most parties of a run.
 pub const MAX_PARTIES: usize = 48;
@@ -63,7 +63,7 @@ pub fn party(
     let payload = program::read()?;
     let (threads, tile) = (options.threads.map_or_else(cores, usize::from), options.pipeline.tile.get());
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(Stop::cannot("start threads"))?;
-    let accelerator = kernels::start(&payload.manifest.target, options)?.map(|gpu| gpu as _);
+    let device = device::choose(&payload.manifest.target, options)?;
 
     let (input, results) = (input.open()?, Results::new(options)?);
     let (program, task) = (payload.digest(), Some(Task::Run));
@@ -97,7 +97,7 @@ pub fn party(
         keep_results: results.are_kept(),
         threads,
         tile,
-        accelerator,
+        device,
         program,
         stop: Box::new(stop),
     });
@@ -143,7 +143,7 @@ fn finish(start: Instant, results: Results) -> Figures {
         online_seconds: (start.elapsed().as_secs_f64() - report.input_seconds - report.preprocessing_seconds).max(0.0),
         input_seconds: report.input_seconds,
         preprocessing_seconds: report.preprocessing_seconds,
-        accelerator_ops: kernels::finish(),
+        accelerator_ops: device::finish(),
     };
     results.deliver(&report.results).unwrap_or_else(|stop| outlet().fail(&stop.during_run(Origin::Run)));
     Figures { online, unread: report.unread, vanished: report.vanished }

@@ -34,12 +34,12 @@ impl CurveLocal {
 
     fn run_on<V: Vector>(&self, session: &Session, pending: &Pending) -> Result<Shares<V>> {
         let (operands, len, local) = (&pending.operands[..], pending.result.len(), session.local());
-        let products = |of: fn(&[V::Plain], &[Fr]) -> Vec<V>| match operands[0].words() {
-            Some(values) => operands[1].vectors().map(|scalars| of(bytemuck::cast_slice(values), scalars)),
+        let products = |of: &dyn Fn(&[V::Plain], &[Fr]) -> Result<Vec<V>>| match operands[0].words() {
+            Some(values) => operands[1].vectors().try_map(|scalars| of(bytemuck::cast_slice(values), scalars)),
             None => {
                 let scalars: &[Scalar] = bytemuck::cast_slice(operands[1].public_words());
                 let scalars: Vec<Fr> = scalars.iter().map(|&scalar| scalar.into()).collect();
-                operands[0].vectors().map(|values| of(&V::flatten(values), &scalars))
+                operands[0].vectors().try_map(|values| of(&V::flatten(values), &scalars))
             }
         };
         Ok(match self {
@@ -54,8 +54,8 @@ impl CurveLocal {
                 }
             },
             Self::Subtract => operands[0].vectors().zip(operands[1].vectors(), |a: V, b| a - b),
-            Self::Scale => products(V::scale),
-            Self::Combine => products(|values, scalars| vec![V::combine(values, scalars)]),
+            Self::Scale => products(&|values, scalars| Ok(V::scale(values, scalars)))?,
+            Self::Combine => products(&|values, scalars| Ok(vec![V::combine(local, values, scalars)?]))?,
             Self::Sum => operands[0].vectors().sum_rows(len),
             Self::View(view) => operands[0].vectors().gather(view),
             Self::Concat => {

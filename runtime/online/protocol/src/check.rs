@@ -207,8 +207,12 @@ impl Sums {
             Residue::Bits(shares) => {
                 Self { bits: local.compute.binary_dot(&words(shares.len()), &shares), ..Self::default() }
             }
-            Residue::Scalars(shares) => Self { scalar: weigh_vectors(&shares, weights, stream), ..Self::default() },
-            Residue::Points(shares) => Self { point: weigh_vectors(&shares, weights, stream), ..Self::default() },
+            Residue::Scalars(shares) => {
+                Self { scalar: weigh_vectors(local, &shares, weights, stream)?, ..Self::default() }
+            }
+            Residue::Points(shares) => {
+                Self { point: weigh_vectors(local, &shares, weights, stream)?, ..Self::default() }
+            }
         })
     }
 
@@ -248,8 +252,8 @@ impl Sums {
     }
 }
 
-fn weigh_vectors<V: Vector>(shares: &[V], weights: &Prg, stream: u64) -> V {
-    V::combine(&V::flatten(shares), &Fr::collect(shares.len(), |bytes| weights.fill(stream, 0, bytes)))
+fn weigh_vectors<V: Vector>(local: &Local, shares: &[V], weights: &Prg, stream: u64) -> Result<V> {
+    V::combine(local, &V::flatten(shares), &Fr::collect(shares.len(), |bytes| weights.fill(stream, 0, bytes)))
 }
 
 fn split_vector<V: Vector>(bytes: &[u8]) -> Option<(V, &[u8])> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use mpcc_abi::Status;
 use mpcc_algebra::shares::{Bits, Shares};
 use mpcc_circuits::{Circuit, Signature};
-use mpcc_compute::{Accelerator, Compute};
+use mpcc_compute::{Compute, Device, Store};
 use mpcc_preprocessing::{Kind, Secrets, Supply, Tally};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ use crate::{Channel, Domain, Result, Tiles};
 pub struct Session {
     pub(crate) local: Local,
     pub(crate) tiles: Tiles,
-    pub(crate) accelerator: Option<&'static dyn Accelerator>,
+    pub(crate) store: Option<&'static dyn Store>,
     pub(crate) channel: RefCell<Channel>,
     pub(crate) supply: RefCell<Supply>,
     pub(crate) unchecked: RefCell<Unchecked>,
@@ -36,6 +36,7 @@ pub struct Local {
     pub(crate) party: usize,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) compute: &'static dyn Compute,
+    pub(crate) device: &'static dyn Device,
 }
 
 /// What some operations have cost.
@@ -46,12 +47,12 @@ pub struct Usage {
 }
 
 impl Session {
-    pub fn new(mut channel: Channel, supply: Supply, tiles: Tiles, compute: &'static dyn Compute) -> Self {
+    pub fn new(mut channel: Channel, supply: Supply, tiles: Tiles, device: &'static dyn Device) -> Self {
         channel.bind_commitments("mpcc 1 commitment", supply.secrets().run);
         Self {
-            local: Local { party: channel.party(), secrets: supply.secrets(), compute },
+            local: Local { party: channel.party(), secrets: supply.secrets(), compute: mpcc_compute::cpu(), device },
             tiles,
-            accelerator: None,
+            store: device.store(),
             channel: channel.into(),
             supply: supply.into(),
             unchecked: RefCell::default(),

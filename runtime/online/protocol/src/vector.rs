@@ -36,7 +36,7 @@ pub trait Vector: Additive + From<Self::Plain> + InSpace {
     fn scale(vectors: &[Self::Plain], scalars: &[Fr]) -> Vec<Self>;
 
     /// The sum of those products. For many points the time and the memory accesses depend on the scalars.
-    fn combine(vectors: &[Self::Plain], scalars: &[Fr]) -> Self;
+    fn combine(local: &Local, vectors: &[Self::Plain], scalars: &[Fr]) -> Result<Self>;
 
     /// Whether a peer's values are in range, and points in the prime-order subgroup.
     fn are_valid(vectors: &[Self::Plain]) -> bool;
@@ -69,8 +69,8 @@ impl Vector for Fr {
         zip_broadcast(vectors, scalars, |vector, scalar| Fr::from(vector) * scalar)
     }
 
-    fn combine(vectors: &[Scalar], scalars: &[Fr]) -> Fr {
-        vectors.iter().zip(scalars).map(|(&vector, scalar)| Fr::from(vector) * scalar).sum()
+    fn combine(_: &Local, vectors: &[Scalar], scalars: &[Fr]) -> Result<Fr> {
+        Ok(vectors.iter().zip(scalars).map(|(&vector, scalar)| Fr::from(vector) * scalar).sum())
     }
 
     fn are_valid(scalars: &[Scalar]) -> bool {
@@ -91,7 +91,7 @@ impl Vector for G1Projective {
     }
 
     fn embed(scalars: &[Fr]) -> Vec<Self> {
-        Self::scale(&[mpcc_algebra::curve::exports::mpcc_g1_generator()], scalars)
+        Self::scale(&[Point::generator()], scalars)
     }
 
     fn scale(points: &[Point], scalars: &[Fr]) -> Vec<Self> {
@@ -107,12 +107,11 @@ impl Vector for G1Projective {
         })
     }
 
-    fn combine(points: &[Point], scalars: &[Fr]) -> Self {
+    fn combine(local: &Local, points: &[Point], scalars: &[Fr]) -> Result<Self> {
         if points.len() <= FEW_TERMS {
-            return Self::scale(points, scalars).into_iter().sum();
+            return Ok(Self::scale(points, scalars).into_iter().sum());
         }
-        let scalars: Vec<Scalar> = Fr::flatten(scalars);
-        mpcc_algebra::curve::msm(points, &scalars).into()
+        Ok(local.device.msm(points, &Fr::flatten(scalars))?.into())
     }
 
     fn are_valid(points: &[Point]) -> bool {

@@ -5,7 +5,7 @@ use mpcc_algebra::curve::Fr;
 use mpcc_algebra::shares::{View, low_bits, zip_broadcast};
 use mpcc_graph::{CurveLocal, Graph, LocalOp, Node, Space};
 use mpcc_protocol::joint::{Compose, InputVectors, Invert, JointOp, MultiplyVectors, ZeroLimbs};
-use mpcc_protocol::{Vector, in_space};
+use mpcc_protocol::{Result, Vector, in_space};
 
 use crate::Int;
 use crate::forms::Form;
@@ -132,17 +132,17 @@ impl Curved {
     }
 
     /// The sum of those products, for operands of one length.
-    pub fn combine(&self, graph: &mut Graph, scalars: &Self) -> Self {
-        match (self.words(), scalars.words()) {
+    pub fn combine(&self, graph: &mut Graph, scalars: &Self) -> Result<Self> {
+        Ok(match (self.words(), scalars.words()) {
             (Some(values), Some(scalars)) => {
-                Self::public(self.space, in_space!(self.space, V => clear_combination::<V>(values, scalars)))
+                Self::public(self.space, in_space!(self.space, V => clear_combination::<V>(graph, values, scalars))?)
             }
             (None, None) => {
                 let products = self.multiply(graph, scalars);
                 Self::local(graph, self.space, CurveLocal::Sum, &[&products.node], 1)
             }
             _ => Self::local(graph, self.space, CurveLocal::Combine, &[&self.node, &scalars.node], 1),
-        }
+        })
     }
 
     /// One bit for each scalar.
@@ -205,6 +205,6 @@ fn clear_products<V: Vector>(values: &[u64], scalars: &[u64]) -> Vec<u64> {
     words_of(&V::scale(bytemuck::cast_slice(values), &lift::<Fr>(scalars)))
 }
 
-fn clear_combination<V: Vector>(values: &[u64], scalars: &[u64]) -> Vec<u64> {
-    words_of(&[V::combine(bytemuck::cast_slice(values), &lift::<Fr>(scalars))])
+fn clear_combination<V: Vector>(graph: &Graph, values: &[u64], scalars: &[u64]) -> Result<Vec<u64>> {
+    Ok(words_of(&[V::combine(graph.session().local(), bytemuck::cast_slice(values), &lift::<Fr>(scalars))?]))
 }

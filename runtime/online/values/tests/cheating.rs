@@ -178,9 +178,8 @@ fn a_broken_commitment_is_caught() {
 fn a_tampered_point_share_is_caught() {
     let open = |graph: &mut Graph, _| Ok(Curved::random(graph, Space::Points, 1).reveal(graph, None)?.unwrap());
     let of_order_two = G1Affine::new_unchecked(-Fq::from(1), Fq::from(0));
-    for (parties, shift) in [2, 3]
-        .into_iter()
-        .flat_map(|n| [(n, of_order_two), (n, mpcc_algebra::curve::exports::mpcc_g1_generator().into())])
+    for (parties, shift) in
+        [2, 3].into_iter().flat_map(|n| [(n, of_order_two), (n, mpcc_algebra::curve::Point::generator().into())])
     {
         let wire = |from, to, link| match from == End::Party(1) && to != End::Dealer {
             false => link,

@@ -38,7 +38,7 @@ fn scalars_agree() {
         let pairs = || a.iter().zip(&b);
         let ([x, _], ys) = (both(graph, Space::Scalars, 0, &a), both(graph, Space::Scalars, 2, &b));
         for y in &ys {
-            let results = [x.add(graph, y), y.subtract(graph, &x), x.multiply(graph, y), y.combine(graph, &x)];
+            let results = [x.add(graph, y), y.subtract(graph, &x), x.multiply(graph, y), y.combine(graph, &x)?];
             let all = Curved::concat(graph, &results);
             let sums = pairs().map(|(a, b)| a + b).chain(pairs().map(|(a, b)| b - a));
             check(graph, all, sums.chain(pairs().map(|(a, b)| a * b)).chain([pairs().map(|(a, b)| a * b).sum()]))?;
@@ -60,7 +60,7 @@ fn points_agree() {
         let products = || p.iter().zip(&k).map(|(p, k)| *p * k);
         let (points, scalars) = (both(graph, Space::Points, 1, &p), both(graph, Space::Scalars, 2, &k));
         for (x, y) in [(0, 0), (0, 1), (1, 0)].map(|(x, y)| (&points[x], &scalars[y])) {
-            let results = [x.multiply(graph, y), x.combine(graph, y), points[0].add(graph, x), x.negate(graph)];
+            let results = [x.multiply(graph, y), x.combine(graph, y)?, points[0].add(graph, x), x.negate(graph)];
             let all = Curved::concat(graph, &results);
             check(
                 graph,

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::{Arc, Mutex};
 
 use mpcc_aie_emit::limbs::{Arithmetic, Vector};
 use mpcc_aie_emit::project::{Project, port_names};
@@ -22,7 +23,7 @@ type Streams = Arc<Mutex<Vec<[Vec<Vector>; 2]>>>;
 /// The simulator, keeping the streams of the first job of each batch.
 struct Recorder(Simulator, Streams);
 
-impl Device for Recorder {
+impl Runner for Recorder {
     fn stream(&self, kernel: usize, design: &Design, jobs: &[Job], fill: &Fill) -> Result<Vec<Vec<Vector>>, Error> {
         let outputs = self.0.stream(kernel, design, jobs, fill)?;
         let mut input = vec![Vector::default(); jobs[0].input_vectors];
@@ -61,7 +62,8 @@ fn agree(scheme: Scheme, loops: &[&str]) {
         let streams = Arc::new(Mutex::new(vec![Default::default(); program.array.kernels.len()]));
         let recorder = Recorder(Simulator::new(&program), streams.clone());
         let engine = engine_on(program, recorder);
-        let tiles = engine.tiles.as_ref().unwrap();
+        let tiles = engine.tiles();
+        let tiles = tiles.as_ref().unwrap();
         check_add(&engine, 11).unwrap();
         check_field(&engine, 9);
         check_msm(&engine, &pairs(9).1, &scalars(9, 9));

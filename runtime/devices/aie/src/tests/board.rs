@@ -98,11 +98,11 @@ impl Bench {
         Self { folder, controls, hardware: Box::new(Hardware { program, compiled }) }
     }
 
-    fn open(&self, manifest: &Manifest, image: &str, failing: c_uint) -> Result<Engine, Error> {
+    fn open(&self, manifest: &Manifest, image: &str, failing: c_uint) -> Result<Aie, Error> {
         let context = std::ptr::from_ref(&*self.hardware).cast();
         // SAFETY: no call of the library is under way.
         unsafe { *self.controls = Controls { work, context, failing, calls: 0, open_handles: 0, most_queued: 0 } };
-        let program = manifest.clone().compile()?;
+        let program = manifest.clone().compile().unwrap();
         let board = Board::open(&self.folder.path().join("xrt.so"), &self.folder.path().join(image), &program)?;
         Ok(engine_on(program, board))
     }
@@ -123,7 +123,7 @@ fn batches_stream_through_two_buffers_and_every_failure_is_reported() {
     check_add(&engine, 500).unwrap();
     check_msm(&engine, &scalars(1, 70), &scalars(2, 70));
     assert_eq!(bench.controls().most_queued, 2);
-    drop(engine);
+    engine.release();
     assert_eq!(bench.controls().open_handles, 0);
 
     for failing in 1..=calls {

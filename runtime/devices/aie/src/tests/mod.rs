@@ -5,7 +5,8 @@ mod board;
 
 use ark_ec::{AffineRepr, ScalarMul};
 use ark_ff::{AdditiveGroup, Field, PrimeField};
-use mpcc_aie_emit::Mapping;
+use mpcc_abi::Strided;
+use mpcc_aie_emit::{Manifest, Mapping};
 use mpcc_algebra::curve::{Fr, G1Affine, G1Projective};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
@@ -23,12 +24,12 @@ fn manifest(loops: &[&str], msm: bool) -> Manifest {
     Manifest { loops: loops.iter().map(|&source| source.to_owned()).collect(), msm, ..Manifest::default() }
 }
 
-fn simulated(manifest: &Manifest) -> Engine {
-    Engine::with_tiles(&manifest.to_text(), None, 0).unwrap()
+fn simulated(manifest: Manifest) -> Aie {
+    Aie::open(manifest.compile().unwrap(), None, 0).unwrap()
 }
 
-fn engine_on(program: mpcc_aie_emit::Program, device: impl Device + 'static) -> Engine {
-    Engine { tiles: Some(Tiles::new(program, Box::new(device))), ..Engine::default() }
+fn engine_on(program: Program, runner: impl Runner + 'static) -> Aie {
+    Aie { tiles: Some(Tiles::new(program, Box::new(runner))).into(), min_kernel_size: 0 }
 }
 
 /// Zero, one and minus one, then random elements.
@@ -62,12 +63,12 @@ fn c_scalars(scalars: impl IntoIterator<Item = Fr>) -> Vec<Scalar> {
     scalars.into_iter().map(Scalar::from).collect()
 }
 
-fn call(engine: &Engine, source: &str, count: usize, arrays: &[Strided]) -> Result<(), Error> {
+fn call(engine: &dyn Device, source: &str, count: usize, arrays: &[Strided]) -> Result<(), Error> {
     // SAFETY: each test passes the arrays that its source names, with `count` elements.
-    unsafe { engine.run(source, count, arrays.as_ptr()) }
+    engine.run(&unsafe { Call::new(source, count, arrays.as_ptr()) }?)
 }
 
-fn check_add(engine: &Engine, count: usize) -> Result<(), Error> {
+fn check_add(engine: &dyn Device, count: usize) -> Result<(), Error> {
     let (a, b) = pairs(count);
     let (mut p, mut q) = (points(&a), points(&b));
     let in_place = array(&mut p);
@@ -76,7 +77,7 @@ fn check_add(engine: &Engine, count: usize) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_field(engine: &Engine, count: usize) {
+fn check_field(engine: &dyn Device, count: usize) {
     let (a, b) = pairs(count);
     let mut columns = [&a, &b, &a, &a].map(|column| c_scalars(column.clone()));
     call(engine, FIELD, count, &columns.each_mut().map(|column| array(column))).unwrap();
@@ -84,7 +85,7 @@ fn check_field(engine: &Engine, count: usize) {
     assert_eq!(columns[3], c_scalars(a.iter().zip(&b).map(|(a, b)| Fr::from(5) * b - a)));
 }
 
-fn check_mixed(engine: &Engine, count: usize) {
+fn check_mixed(engine: &dyn Device, count: usize) {
     let ((a, b), k) = (pairs(count), scalars(3, count).into_iter().rev().collect::<Vec<_>>());
     let [mut p, mut q, mut first, mut second] = [&a, &b, &a, &a].map(|logarithms| points(logarithms));
     let (mut factors, mut inverses) = (c_scalars(k.clone()), c_scalars(a.clone()));
@@ -95,27 +96,25 @@ fn check_mixed(engine: &Engine, count: usize) {
     assert_eq!(inverses, c_scalars(k.iter().map(|k| k.inverse().unwrap_or_default())));
 }
 
-fn check_msm(engine: &Engine, logarithms: &[Fr], scalars: &[Fr]) {
+fn check_msm(engine: &dyn Device, logarithms: &[Fr], scalars: &[Fr]) {
     let expected = points(&[logarithms.iter().zip(scalars).map(|(a, b)| a * b).sum()]);
     assert_eq!(engine.msm(&points(logarithms), &c_scalars(scalars.to_vec())).unwrap(), expected[0]);
 }
 
 #[test]
 fn the_cpu_runs_loops() {
-    let engine = Engine::default();
-    check_add(&engine, CPU_BATCH + 7).unwrap();
-    check_field(&engine, CPU_BATCH + 7);
-    check_mixed(&engine, 40);
-    call(&engine, ADD, 0, &[array::<Point>(&mut []); 3]).unwrap();
-    assert_eq!(engine.accelerator_ops(), 0);
+    check_add(cpu(), 1031).unwrap();
+    check_field(cpu(), 1031);
+    check_mixed(cpu(), 40);
+    call(cpu(), ADD, 0, &[array::<Point>(&mut []); 3]).unwrap();
 }
 
 #[test]
 fn inverses_scalar_multiples_and_several_stages_run_under_each_mapping() {
     for &mapping in <Mapping as strum::VariantArray>::VARIANTS {
-        let engine = simulated(&Manifest { mapping: Some(mapping), ..manifest(&[MIXED], false) });
+        let engine = simulated(Manifest { mapping: Some(mapping), ..manifest(&[MIXED], false) });
         check_mixed(&engine, 9);
-        assert!(engine.accelerator_ops() > (6 + 9) * 240, "{mapping}");
+        assert!(engine.elements() > (6 + 9) * 240, "{mapping}");
     }
 }
 
@@ -123,12 +122,12 @@ fn inverses_scalar_multiples_and_several_stages_run_under_each_mapping() {
 fn arrays_may_be_strided_reversed_or_one_element() {
     const SCALE: &str = "fn scale(p: g1, k: fr) -> g1 { p * k }";
     let (base, k) = (Fr::from(77), scalars(4, 80));
-    for engine in [Engine::default(), simulated(&manifest(&[SCALE], false))] {
+    for engine in [cpu() as &dyn Device, &simulated(manifest(&[SCALE], false))] {
         let (mut point, mut factors, mut out) = (points(&[base]), c_scalars(k.clone()), vec![Point::IDENTITY; 40]);
         let backwards = Strided { address: out.as_mut_ptr().wrapping_add(39).cast(), stride: -96 };
         let arrays =
             [Strided { stride: 0, ..array(&mut point) }, Strided { stride: 64, ..array(&mut factors) }, backwards];
-        call(&engine, SCALE, 40, &arrays).unwrap();
+        call(engine, SCALE, 40, &arrays).unwrap();
         assert_eq!(out, points(&k.iter().step_by(2).rev().map(|k| base * k).collect::<Vec<_>>()));
     }
 }
@@ -140,7 +139,7 @@ fn long_sums_are_carried_and_reduced_in_time() {
     let (a, b) = pairs(11);
     let after = |steps, a: Fr, b: Fr| (0..steps).fold(a, |value, _| value.double() - b);
     for &scheme in <mpcc_aie_emit::Scheme as strum::VariantArray>::VARIANTS {
-        let engine = simulated(&Manifest { scheme, ..manifest(&[&source], false) });
+        let engine = simulated(Manifest { scheme, ..manifest(&[&source], false) });
         let mut columns = [&a, &b, &a].map(|column| c_scalars(column.clone()));
         call(&engine, &source, 11, &columns.each_mut().map(|column| array(column))).unwrap();
         assert_eq!(
@@ -153,11 +152,11 @@ fn long_sums_are_carried_and_reduced_in_time() {
 
 #[test]
 fn msms_of_any_size_and_skew_are_right() {
-    let engine = simulated(&manifest(&[], true));
+    let engine = simulated(manifest(&[], true));
     for count in [0, 1, 2, 130, 2100] {
         check_msm(&engine, &scalars(5, count + 3)[3..], &scalars(6, count + 1)[1..]);
     }
-    assert!(engine.accelerator_ops() > 2100 * 36);
+    assert!(engine.elements() > 2100 * 36);
     let logarithms = pairs(600).1;
     for scalar in [Fr::ZERO, Fr::ONE, -Fr::ONE] {
         check_msm(&engine, &logarithms, &[scalar; 600]);
@@ -167,11 +166,11 @@ fn msms_of_any_size_and_skew_are_right() {
 
 #[test]
 fn small_batches_and_unknown_kernels_stay_on_the_cpu() {
-    let engine = Engine::with_tiles(&manifest(&[ADD], false).to_text(), None, 20).unwrap();
+    let engine = Aie { min_kernel_size: 20, ..simulated(manifest(&[ADD], false)) };
     check_add(&engine, 19).unwrap();
     check_field(&engine, 20);
     check_msm(&engine, &scalars(7, 20), &scalars(8, 20));
-    assert_eq!(engine.accelerator_ops(), 0);
+    assert_eq!(engine.elements(), 0);
     check_add(&engine, 20).unwrap();
-    assert_eq!(engine.accelerator_ops(), 20);
+    assert_eq!(engine.elements(), 20);
 }

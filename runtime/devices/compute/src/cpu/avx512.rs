@@ -12,7 +12,7 @@ use bytemuck::must_cast;
 use super::avx2::binary_multiply_add;
 use super::ifma_matmul;
 use super::kernels::{Kernels, MAX_TERMS, Number, reduce, scalar_dot, words_of};
-use crate::Shape;
+use mpcc_algebra::shares::Shape;
 
 const _: () = assert!(3 * MAX_TERMS < 1 << 12);
 

@@ -9,7 +9,7 @@ use bytemuck::must_cast;
 
 use super::kernels::{MAX_TERMS, Number};
 use super::matmul::ranges;
-use crate::Shape;
+use mpcc_algebra::shares::Shape;
 
 /// The rows and columns of a tile: eight vectors for each of up to three limbs.
 const HEIGHT: usize = 4;

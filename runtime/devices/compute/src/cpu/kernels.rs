@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::Shape;
+use mpcc_algebra::shares::Shape;
 
 /// The most terms in one call of a dot product kernel, which lets it sum limbs without carrying.
 pub(super) const MAX_TERMS: usize = 1024;

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::kernels::{Kernels, MAX_TERMS, Number};
-use crate::Shape;
+use mpcc_algebra::shares::Shape;
 
 /// Lines of words in one call of a kernel.
 const GROUP: usize = 4;

@@ -3,7 +3,7 @@
 use rand::prelude::*;
 
 use super::supported;
-use crate::{Shape, Words};
+use mpcc_algebra::shares::{Shape, Words};
 
 /// Random values, all ones (the most carries), or a mixture with zeros.
 fn values(rng: &mut StdRng, count: usize, style: usize) -> Vec<u128> {

@@ -56,9 +56,6 @@ pub fn run(cost: Cost) -> Result<Infallible, Stop> {
         Trials::prepare(&mut samples, &cost.arguments, &payload.object).map_err(Stop::cannot("keep the samples"))?;
     let inputs: Vec<_> = samples.iter().map(InputFile::open).collect::<Result<_, _>>()?;
     let terminal = silence_program().map_err(Stop::cannot("redirect the program's output"))?;
-    mpcc_algebra::curve::exports::choose_msm(|points, scalars| {
-        program::aside(|| mpcc_algebra::msm::msm(points, scalars))
-    });
 
     let manifest = payload.manifest.clone();
     let stop = move |failure: &Failure| -> Infallible {

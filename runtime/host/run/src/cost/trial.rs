@@ -91,7 +91,6 @@ pub fn run(order: &str) -> Result<Infallible, Stop> {
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))
         .map_err(Stop::cannot("start"))?;
     let inputs: Vec<_> = inputs.iter().map(InputFile::open).collect::<Result<_, _>>()?;
-    mpcc_algebra::curve::exports::choose_msm(mpcc_algebra::msm::msm);
     let stop = |failure: &Failure| -> Infallible { outlet().fail(&Stop::new(failure.status(), failure)) };
     let purpose = Rehearsal::Trial(fraction.map(|fraction| FixedPoint { fraction }));
     mpcc_machine::rehearse(inputs, Box::new(dealer::for_rehearsal()?), purpose, Box::new(stop));

@@ -10,7 +10,7 @@ use std::num::Wrapping;
 use std::ops::Range;
 
 use mpcc_algebra::shares::{Ring, Shape, Shares, SharesRef, Words, word_count};
-use mpcc_compute::{Accelerator, Piece, Product, Resident};
+use mpcc_compute::{Piece, Product, Resident, Store};
 
 pub(crate) use open::Residues;
 
@@ -20,28 +20,23 @@ use crate::{Result, Session};
 #[derive(Clone, Copy)]
 pub struct Accelerated<'a> {
     session: &'a Session,
-    device: &'static dyn Accelerator,
+    device: &'static dyn Store,
 }
 
 /// Shares on the accelerator.
 #[derive(Clone)]
 pub struct Kept {
-    device: &'static dyn Accelerator,
+    device: &'static dyn Store,
     values: Resident,
     macs: Resident,
     len: usize,
 }
 
 impl Session {
-    /// Offers large operations to an accelerator.
-    pub fn with_accelerator(self, accelerator: Option<&'static dyn Accelerator>) -> Self {
-        Self { accelerator, ..self }
-    }
-
     /// `None` if an operation on that many elements stays on the CPU.
     #[inline]
     pub fn accelerated(&self, elements: usize) -> Option<Accelerated<'_>> {
-        self.accelerator.filter(|device| device.takes(elements)).map(|device| Accelerated { session: self, device })
+        self.store.filter(|device| device.takes(elements)).map(|device| Accelerated { session: self, device })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::num::Wrapping;
 
 use mpcc_algebra::shares::{Ring, Shape, blocks};
-use mpcc_compute::{Accelerator, Piece, Product, Resident};
+use mpcc_compute::{Piece, Product, Resident, Store};
 use mpcc_preprocessing::kinds::RingTriple;
 use mpcc_preprocessing::kinds::triple::Triple;
 
@@ -15,7 +15,7 @@ use crate::{Domain, Integers, Result};
 
 /// The residues of arrays that were opened together. On the CPU each block of each would be a [`Residue`].
 pub struct Residues {
-    device: &'static dyn Accelerator,
+    device: &'static dyn Store,
     arrays: Vec<Resident>,
     len: usize,
     block: usize,

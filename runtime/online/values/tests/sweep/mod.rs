@@ -51,7 +51,7 @@ fn scalars(graph: &mut Graph, _: usize) -> Result<Vec<u64>> {
 }
 
 fn points(graph: &mut Graph, _: usize) -> Result<Vec<u64>> {
-    let generator = bytemuck::pod_collect_to_vec(&[mpcc_algebra::curve::exports::mpcc_g1_generator()]);
+    let generator = bytemuck::pod_collect_to_vec(&[mpcc_algebra::curve::Point::generator()]);
     let point = Curved::input(graph, Space::Points, 0, generator, 1);
     let factor = Curved::input(graph, Space::Scalars, 0, vec![5, 0, 0, 0], 1);
     Ok(point.multiply(graph, &factor).reveal(graph, None)?.unwrap())

@@ -1,28 +1,15 @@
-//! Local arithmetic on a device whose arrays stay there from one operation to the next.
+//! Arithmetic on shares, on a device whose arrays stay there from one operation to the next.
 
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::Shape;
+use mpcc_algebra::shares::Shape;
 
-/// Numbers modulo 2^128 on an accelerator; there is at least one.
+use crate::DeviceError;
+
+/// Numbers modulo 2^128 in a [`Store`]; there is at least one.
 pub type Resident = Arc<dyn Any + Send + Sync>;
-
-/// Why a device cannot be used, or no longer.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum DeviceError {
-    #[error("there is no CUDA driver")]
-    NoDriver,
-    #[error("the CUDA driver is older than CUDA 11.2")]
-    OldDriver,
-    #[error("there is no CUDA device")]
-    NoDevice,
-    #[error("the GPU has too little free memory")]
-    Full,
-    #[error("the GPU failed: {call} gave CUDA error {code}")]
-    Failed { call: &'static str, code: u32 },
-}
 
 /// Consecutive elements, as their little-endian bytes.
 #[derive(Clone, Copy)]
@@ -36,7 +23,7 @@ pub enum Piece<'a> {
     },
 }
 
-/// `batch` products of a matrix of words and one of shares, as in [`Words`](crate::Words).
+/// `batch` products of a matrix of words and one of shares, as in [`Words`](mpcc_algebra::shares::Words).
 #[derive(Clone, Copy)]
 pub struct Product {
     pub batch: usize,
@@ -54,8 +41,8 @@ pub trait Loader {
     fn finish(self: Box<Self>) -> Resident;
 }
 
-/// It gives the same results as [`Compute`](crate::Compute), so parties may choose differently.
-pub trait Accelerator: Send + Sync {
+/// A device's arrays.
+pub trait Store: Send + Sync {
     /// Whether an operation on that many elements is worth its transfers.
     fn takes(&self, elements: usize) -> bool;
 

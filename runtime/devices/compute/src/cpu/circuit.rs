@@ -1,12 +1,15 @@
 //! A loop on the CPU, one operation at a time over a batch, so that the batch shares each field inversion.
 
-use mpcc_algebra::curve::{Fr, G1Affine, Point, Scalar};
+use mpcc_algebra::curve::{Fr, Point, Scalar};
 use mpcc_algebra::msm::{add_each, mul_base, mul_each};
 use mpcc_kernel::{Circuit, Node, Type};
 
-use crate::column::Column;
+use crate::Column;
 
-pub fn run(circuit: &Circuit, inputs: Vec<Column>) -> Vec<Column> {
+/// As many elements as stay in the cache.
+pub const BATCH: usize = 1024;
+
+pub fn evaluate(circuit: &Circuit, inputs: Vec<Column>) -> Vec<Column> {
     let mut values = Values::new(circuit, inputs);
     for (index, ((of, node), live)) in circuit.nodes.iter().zip(circuit.live()).enumerate() {
         if live && !node.operands().is_empty() {
@@ -66,8 +69,7 @@ fn scalars(node: &Node, values: &Values) -> Vec<Fr> {
 }
 
 fn points(node: &Node, values: &Values) -> Vec<Point> {
-    let negated =
-        |a| values.get(a).points().iter().map(|&point| Point::from(-G1Affine::from(point))).collect::<Vec<_>>();
+    let negated = |a| values.get(a).points().iter().map(|&point| -point).collect::<Vec<_>>();
     match *node {
         Node::Add(a, b) => add_each(values.get(a).points(), values.get(b).points()),
         Node::Subtract(a, b) => add_each(values.get(a).points(), &negated(b)),
