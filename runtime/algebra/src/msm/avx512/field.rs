@@ -2,7 +2,7 @@
 //!
 //! The modulus p has 377 bits and the limbs have R = 2^416 or 2^392, so sums and differences need no reduction before a
 //! product, only their carries. [`Carried::mul`] gives `(ab + mp) / R` for an `m < R`. If `ab < 2^10 p²`, that is below
-//! `(1 + 2^-5) p`.
+//! `(1 + 2^-5) p`. Debug builds assert these bounds.
 
 use std::arch::x86_64::*;
 
@@ -29,6 +29,8 @@ impl<const N: usize> Carried<N> {
     pub(super) const ONE: Self = Self::constant([1, 0, 0, 0, 0, 0]);
     pub(super) const MODULUS: Self = Self::constant(Fq::MODULUS.0);
     const MASK: __m512i = splat((1 << Self::BITS) - 1);
+    /// The top limb of p, which begins at bit 364.
+    const TOP: i64 = (Fq::MODULUS.0[5] >> 44) as i64;
 
     const fn constant(words: [u64; 6]) -> Self {
         let (limbs, mut vectors, mut i) = (limbs::<N>(words, Self::BITS), [splat(0); N], 0);
@@ -65,6 +67,7 @@ impl<const N: usize> Carried<N> {
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub(super) fn to_words(self) -> Words {
+        debug_assert!(within(&self.0[N - 1..], 0, 1 << (384 - 364)));
         let mut words = [splat(0); 6];
         for (i, &limb) in self.0.iter().enumerate() {
             let (word, bit, straddles) = Self::place(i);
@@ -104,6 +107,7 @@ impl<const N: usize> Carried<N> {
             (*limb, spill) =
                 (_mm512_or_si512(kept, spill), _mm512_srlv_epi64(*limb, splat((Self::BITS - bits) as u64)));
         }
+        debug_assert!(within(&[spill], 0, 1));
         self
     }
 
@@ -111,24 +115,33 @@ impl<const N: usize> Carried<N> {
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub(super) fn mul(&self, other: &Self) -> Self {
-        Loose(match N {
+        debug_assert!(within(&self.0, 0, 1 << Self::BITS) && within(&other.0, 0, 1 << Self::BITS));
+        Self::product(match N {
             // SAFETY: this number of limbs is only used once IFMA has been found.
             ifma::LIMBS => cast(unsafe { ifma::mul(cast_ref(self), cast_ref(other)) }),
             _ => cast(plain::mul(cast_ref(self), cast_ref(other))),
         })
-        .carry()
     }
 
     /// `self² / R` modulo p.
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub(super) fn square(&self) -> Self {
-        Loose(match N {
+        debug_assert!(within(&self.0, 0, 1 << Self::BITS));
+        Self::product(match N {
             // SAFETY: as in `mul`.
             ifma::LIMBS => cast(unsafe { ifma::square(cast_ref(self)) }),
             _ => cast(plain::square(cast_ref(self))),
         })
-        .carry()
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    fn product(columns: [__m512i; N]) -> Self {
+        debug_assert!(within(&columns, 0, 1 << if N == ifma::LIMBS { 58 } else { 61 }));
+        let product = Loose(columns).carry();
+        debug_assert!(within(&product.0[N - 1..], 0, Self::TOP + Self::TOP / 32 + 2), "a product is too large");
+        product
     }
 }
 
@@ -139,6 +152,7 @@ impl<const N: usize> Loose<N> {
         for (limb, &other) in self.0.iter_mut().zip(other) {
             *limb = combine(*limb, other);
         }
+        debug_assert!(within(&self.0, -(1 << 57), 1 << 57));
         self
     }
 
@@ -201,14 +215,23 @@ impl<const N: usize> Loose<N> {
         let below = |bound: i64| _mm512_cmplt_epi64_mask(top, _mm512_set1_epi64(bound - MARGIN));
         let lowered = self.sub(Carried::MODULUS.loose());
         let result = lowered.add_modulus(below(TOP)).add_modulus(below(0)).add_modulus(below(-TOP)).carry();
-        match _mm512_cmplt_epi64_mask(result.0[N - 1], splat(0)) {
+        let result = match _mm512_cmplt_epi64_mask(result.0[N - 1], splat(0)) {
             0 => result,
             negative => {
                 std::hint::cold_path();
                 result.loose().add_modulus(negative).carry()
             }
-        }
+        };
+        debug_assert!(within(&result.0[N - 1..], 0, Carried::<N>::TOP + 1));
+        result
     }
+}
+
+/// Whether every lane is in `low..high`.
+#[inline(always)]
+fn within(limbs: &[__m512i], low: i64, high: i64) -> bool {
+    let lanes: &[i64] = bytemuck::must_cast_slice(limbs);
+    lanes.iter().fold(true, |all, &lane| all & (low <= lane) & (lane < high))
 }
 
 #[inline(always)]
@@ -235,7 +258,7 @@ mod tests {
 
     /// Random points never come this close to a multiple of p, nor have limbs this full.
     #[target_feature(enable = "avx512f")]
-    fn check_edges<const N: usize>() {
+    fn check_edges<const N: usize>(_: Vectors<N>) {
         let raw = |words| Fq::new_unchecked(ark_ff::BigInt(words));
         let (unit, step) = (raw([1, 0, 0, 0, 0, 0]), raw([0, 0, 0, 0, 0, 1 << 22]));
         let full = raw([!0, !0, !0, !0, !0, Fq::MODULUS.0[5] - 1]);
@@ -252,11 +275,16 @@ mod tests {
     }
 
     #[test]
-    fn arithmetic_holds_at_the_edges() {
-        // SAFETY: each runs only if its features are there.
-        unsafe {
-            Vectors::<{ plain::LIMBS }>::detect().inspect(|_| check_edges::<{ plain::LIMBS }>());
-            Vectors::<{ ifma::LIMBS }>::detect().inspect(|_| check_edges::<{ ifma::LIMBS }>());
-        }
+    #[cfg_attr(not(has_avx512), ignore = "the processor has no AVX-512")]
+    fn plain_arithmetic_holds_at_the_edges() {
+        // SAFETY: the argument proves the features.
+        unsafe { check_edges::<{ plain::LIMBS }>(Vectors::detect().unwrap()) }
+    }
+
+    #[test]
+    #[cfg_attr(not(has_ifma), ignore = "the processor has no AVX-512 IFMA")]
+    fn ifma_arithmetic_holds_at_the_edges() {
+        // SAFETY: the argument proves the features.
+        unsafe { check_edges::<{ ifma::LIMBS }>(Vectors::detect().unwrap()) }
     }
 }

@@ -1,7 +1,7 @@
 //! Arithmetic in the base field without branches.
 
 use crate::curve::Fq;
-use ark_ff::PrimeField;
+use ark_ff::{BigInt, PrimeField};
 use subtle::{Choice, ConditionallySelectable};
 
 const P: [u64; 6] = Fq::MODULUS.0;
@@ -57,6 +57,7 @@ impl Lanes for Single {
 
     /// Montgomery's product. p leaves the top word room, so the running sum needs no seventh word.
     fn mul(&self, other: &Self) -> Self {
+        debug_assert!(BigInt(self.0) < Fq::MODULUS && BigInt(other.0) < Fq::MODULUS);
         let mut total = [0; 6];
         for word in other.0 {
             let (lowest, mut carry) = self.0[0].carrying_mul(word, total[0]);
