@@ -16,7 +16,7 @@ fn errors_name_their_line_and_cause() {
         ("", "ends with a function"),
     ];
     for (source, expected) in cases {
-        let message = Loop::parse(source).err().expect(source).to_string();
+        let message = Loop::parse(source).expect_err(source).to_string();
         assert!(message.contains(expected), "{source}: {message}");
     }
 }

@@ -6,9 +6,8 @@
 mod field;
 mod projective;
 
-use crate::curve::{Fr, G1Affine, Point, Scalar};
+use crate::curve::{Fr, Point, Scalar};
 use ark_bls12_377::g1;
-use ark_ec::AffineRepr;
 use ark_ec::bls12::Bls12Config;
 use ark_ec::scalar_mul::glv::GLVConfig;
 use ark_ff::PrimeField;
@@ -96,7 +95,7 @@ fn multiply<F: Lanes>(
     scalars: &[Scalar],
     vector: impl Fn(&[Point; 8], &[[u64; 4]; 8]) -> Projective<F> + Sync,
 ) -> Vec<Point> {
-    let generator = Point::from(G1Affine::generator());
+    let generator = Point::generator();
     let vanishes = |index: usize| is_zero(scalars[index].0) | is_zero(point(index).y);
     let operands = |start: usize| {
         let (mut points, mut values) = ([generator; 8], Zeroizing::new([[1, 0, 0, 0]; 8]));

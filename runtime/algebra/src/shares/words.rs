@@ -12,6 +12,15 @@ pub enum Words<'a> {
     Wide(&'a [u64]),
 }
 
+impl<'a> Words<'a> {
+    pub fn bytes(self) -> &'a [u8] {
+        match self {
+            Self::Narrow(words) => bytemuck::cast_slice(words),
+            Self::Wide(words) => bytemuck::cast_slice(words),
+        }
+    }
+}
+
 /// Whether integers of this width are stored in 32 bits.
 pub fn is_narrow(width: u8) -> bool {
     width <= 32

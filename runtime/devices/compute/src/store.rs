@@ -35,13 +35,13 @@ pub struct Product {
 
 /// An array that is being filled.
 pub trait Loader {
-    fn push(&mut self, piece: Piece) -> Result<(), DeviceError>;
+    fn push(&mut self, piece: Piece);
 
     /// The array, which must be full.
     fn finish(self: Box<Self>) -> Resident;
 }
 
-/// A device's arrays.
+/// A device's arrays. Only [`Store::read`] reports a failure, and after one it gives nothing else.
 pub trait Store: Send + Sync {
     /// Whether an operation on that many elements is worth its transfers.
     fn takes(&self, elements: usize) -> bool;
@@ -50,21 +50,15 @@ pub trait Store: Send + Sync {
     fn constant(&self, value: u128) -> Resident;
 
     /// Starts an array of `len` elements, which come as `size` bytes each: 4, 8 or 16.
-    fn loader(&self, len: usize, size: usize, seed: &[u8; 16]) -> Result<Box<dyn Loader + '_>, DeviceError>;
+    fn loader(&self, len: usize, size: usize, seed: &[u8; 16]) -> Box<dyn Loader + '_>;
 
     /// `sum` plus `right` times the low `bits` of `left`, element by element.
-    fn multiply_add(
-        &self,
-        sum: &Resident,
-        left: &Resident,
-        bits: u32,
-        right: &Resident,
-    ) -> Result<Resident, DeviceError>;
+    fn multiply_add(&self, sum: &Resident, left: &Resident, bits: u32, right: &Resident) -> Resident;
 
-    fn slice(&self, of: &Resident, range: Range<usize>) -> Result<Resident, DeviceError>;
+    fn slice(&self, of: &Resident, range: Range<usize>) -> Resident;
 
-    fn product(&self, left: &Resident, right: &Resident, product: Product) -> Result<Resident, DeviceError>;
+    fn product(&self, left: &Resident, right: &Resident, product: Product) -> Resident;
 
-    /// The elements, part by part. A failure of anything that made them shows here at the latest.
+    /// The elements, part by part.
     fn read<'a>(&'a self, of: &'a Resident) -> Box<dyn Iterator<Item = Result<Vec<u128>, DeviceError>> + 'a>;
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use ark_ff::{Field, PrimeField};
 use mpcc_algebra::curve::{Fr, Point, Scalar};
 use mpcc_algebra::prg::Prg;
-use mpcc_algebra::shares::{Shape, WordVec, Words, blocks, slice_words};
+use mpcc_algebra::shares::{Shape, WordVec, blocks, slice_words};
 use mpcc_compute::{Column, DeviceError, Piece, Product, Resident, Store, cpu};
 use mpcc_kernel::{Loop, Type};
 use rayon::prelude::*;
@@ -136,10 +136,10 @@ impl Bench<'_> {
         points
     }
 
-    fn upload(self, bytes: &[u8], size: usize) -> crate::Result<Resident> {
-        let mut loader = self.gpu.loader(bytes.len() / size, size, &SEED)?;
-        loader.push(Piece::Bytes(bytes))?;
-        Ok(loader.finish())
+    fn upload(self, bytes: &[u8], size: usize) -> Resident {
+        let mut loader = self.gpu.loader(bytes.len() / size, size, &SEED);
+        loader.push(Piece::Bytes(bytes));
+        loader.finish()
     }
 
     fn download(self, array: &Resident) -> crate::Result<Vec<u128>> {
@@ -150,12 +150,12 @@ impl Bench<'_> {
     fn generator(self, len: usize, size: usize) -> Checked {
         let (prg, stream, start) = (Prg::new(&SEED), u64::MAX - 1, (1 << 36) - 3 * size as u64);
         let on_gpu = || {
-            let mut loader = self.gpu.loader(len, size, &SEED)?;
+            let mut loader = self.gpu.loader(len, size, &SEED);
             for piece in blocks(len, if self.extreme { 1 } else { len }) {
                 let (offset, mut bytes) = (start + (piece.start * size) as u64, [0; 16]);
                 prg.fill(stream, offset, &mut bytes);
                 let seeded = Piece::Seeded { stream, offset, bytes: piece.len() * size };
-                loader.push(if piece.start % 2 == 0 { seeded } else { Piece::Bytes(&bytes[..size]) })?;
+                loader.push(if piece.start % 2 == 0 { seeded } else { Piece::Bytes(&bytes[..size]) });
             }
             self.download(&loader.finish())
         };
@@ -180,7 +180,7 @@ impl Bench<'_> {
         let (words, first) = (factors.iter().map(|&factor| factor as u64).collect::<Vec<_>>(), sums.clone());
         let on_gpu = || {
             let [a, b, c] = [&first, &factors, &shares].map(|array| self.upload(bytemuck::cast_slice(array), 16));
-            self.download(&self.gpu.slice(&self.gpu.multiply_add(&a?, &b?, 64, &c?)?, 1..len + 1)?)
+            self.download(&self.gpu.slice(&self.gpu.multiply_add(&a, &b, 64, &c), 1..len + 1))
         };
         compare(format!("a step of {len} Beaver products"), on_gpu, || {
             let jobs = sums.par_chunks_mut(GRAIN).zip(words.par_chunks(GRAIN)).zip(shares.par_chunks(GRAIN));
@@ -198,13 +198,10 @@ impl Bench<'_> {
         let meant =
             |sums: Vec<u128>| sums.into_iter().map(|sum| if narrow { sum << 32 } else { sum }).collect::<Vec<_>>();
         let on_gpu = || {
-            let words = match words.borrow() {
-                Words::Narrow(words) => self.upload(bytemuck::cast_slice(words), 4)?,
-                Words::Wide(words) => self.upload(bytemuck::cast_slice(words), 8)?,
-            };
-            let shares = self.upload(bytemuck::cast_slice(&shares), 16)?;
+            let words = self.upload(words.borrow().bytes(), if narrow { 4 } else { 8 });
+            let shares = self.upload(bytemuck::cast_slice(&shares), 16);
             let (left, right) = if words_left { (&words, &shares) } else { (&shares, &words) };
-            self.download(&self.gpu.product(left, right, product)?).map(meant)
+            self.download(&self.gpu.product(left, right, product)).map(meant)
         };
         let on_cpu = || {
             let (mut sums, height) = (vec![0; batch * m * n], m.div_ceil(rayon::current_num_threads()));

@@ -21,7 +21,7 @@ mod product;
 mod ring;
 
 use std::ops::RangeInclusive;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 pub use check::{CheckError, Timing, check};
 use device::Device;
@@ -49,18 +49,27 @@ pub struct Options {
 pub struct Gpu {
     device: Mutex<Device>,
     options: Options,
+    /// The first failure of work on shares. It may have lost an array, so nothing runs after it.
+    failure: OnceLock<DeviceError>,
 }
 
 impl Gpu {
     pub fn open(mut options: Options) -> Result<Self> {
         options.tile = options.tile.clamp(*TILES.start(), *TILES.end());
-        Ok(Self { device: Device::open(options)?.into(), options })
+        Ok(Self { device: Device::open(options)?.into(), options, failure: OnceLock::new() })
     }
 
     fn device(&self) -> Result<MutexGuard<'_, Device>> {
         let mut device = self.device.lock().expect(UNPOISONED);
-        device.enter()?;
+        self.failure.get().cloned().map_or_else(|| device.enter(), Err)?;
         Ok(device)
+    }
+
+    /// Does work whose failure the next reader is to report.
+    fn queue<T>(&self, work: impl FnOnce(&mut Device) -> Result<T>) -> Option<T> {
+        let note = |error| drop(self.failure.set(error));
+        let mut device = self.device().map_err(note).ok()?;
+        work(&mut device).map_err(note).ok()
     }
 }
 

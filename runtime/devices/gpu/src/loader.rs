@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mpcc_compute::{Loader, Piece, Resident};
 use zeroize::Zeroizing;
 
-use crate::device::{Argument, TABLE_BYTES, launch};
+use crate::device::{Argument, Device, TABLE_BYTES, launch};
 use crate::driver::Pinned;
 use crate::ring::Vector;
 use crate::{Gpu, Result};
@@ -50,21 +50,21 @@ impl<'a> TileLoader<'a> {
     }
 
     /// Gives the offset of the bytes in the buffer.
-    fn stage(&mut self, bytes: &[u8]) -> Result<usize> {
+    fn stage(&mut self, device: &mut Device, bytes: &[u8]) -> Result<usize> {
         let buffer = match &mut self.buffer {
             Some(buffer) => buffer,
-            empty => empty.insert(self.gpu.device()?.buffer()?),
+            empty => empty.insert(device.buffer()?),
         };
         buffer.bytes()?[self.buffered..][..bytes.len()].copy_from_slice(bytes);
         self.buffered += bytes.len();
         Ok(self.buffered - bytes.len())
     }
 
-    fn launch(&mut self) -> Result<()> {
+    fn launch(&mut self, device: &mut Device) -> Result<()> {
         let (entries, tile) = (std::mem::take(&mut self.entries), (self.filled - 1) / self.gpu.options.tile);
         self.buffered = self.buffered.next_multiple_of(CHUNK);
-        let table = self.stage(bytemuck::cast_slice(&entries))?;
-        let (mut device, stream) = (self.gpu.device()?, self.gpu.stream_of(tile));
+        let table = self.stage(device, bytemuck::cast_slice(&entries))?;
+        let stream = self.gpu.stream_of(tile);
         let buffer = self.buffer.take().expect("the table was just staged");
         let (sent, keys) = (device.send(stream, buffer, std::mem::take(&mut self.buffered))?, device.array(KEY_BYTES));
         if entries.iter().any(|entry| entry.is_seeded == 1) {
@@ -76,10 +76,8 @@ impl<'a> TileLoader<'a> {
         launch!(device, stream, Load, entries.len() * each; out, table, each, self.size, &keys, &sent)?;
         device.clear(stream, &keys)
     }
-}
 
-impl Loader for TileLoader<'_> {
-    fn push(&mut self, piece: Piece) -> Result<()> {
+    fn add(&mut self, device: &mut Device, piece: Piece) -> Result<()> {
         let (tile, mut done) = (self.gpu.options.tile, 0);
         let total = match piece {
             Piece::Bytes(bytes) => bytes.len(),
@@ -90,20 +88,26 @@ impl Loader for TileLoader<'_> {
             let to = self.filled % tile;
             let count = ((total - done) / self.size).min(LONGEST).min(tile - to);
             let (is_seeded, stream, offset) = match piece {
-                Piece::Bytes(bytes) => (0, 0, self.stage(&bytes[done..][..count * self.size])? as u64),
+                Piece::Bytes(bytes) => (0, 0, self.stage(device, &bytes[done..][..count * self.size])? as u64),
                 Piece::Seeded { stream, offset, .. } => (1, stream, offset + done as u64),
             };
             self.entries.push(Entry { to: to as u64, count: count as u64, is_seeded, stream, offset });
             (self.filled, done) = (self.filled + count, done + count * self.size);
             if self.filled.is_multiple_of(tile) || self.filled == self.vector.len || self.entries.len() == MAX_ENTRIES {
-                self.launch()?;
+                self.launch(device)?;
             }
         }
         Ok(())
     }
+}
+
+impl Loader for TileLoader<'_> {
+    fn push(&mut self, piece: Piece) {
+        self.gpu.queue(|device| self.add(device, piece));
+    }
 
     fn finish(self: Box<Self>) -> Resident {
-        assert_eq!(self.filled, self.vector.len);
+        assert!(self.filled == self.vector.len || self.gpu.failure.get().is_some());
         Arc::new(self.vector)
     }
 }

@@ -15,12 +15,18 @@ const THREADS: usize = 1 << 18;
 const JOINED: usize = 64;
 
 impl Gpu {
-    pub(crate) fn multiply(&self, left: &Vector, right: &Vector, product: Product) -> Result<Vector> {
-        let (mut device, Shape { m, k, n }) = (self.device()?, product.shape);
+    pub(crate) fn multiply(
+        &self,
+        device: &mut Device,
+        left: &Vector,
+        right: &Vector,
+        product: Product,
+    ) -> Result<Vector> {
+        let Shape { m, k, n } = product.shape;
         let most = (16 * self.options.tile).min(device.budget / (8 * ELEMENT));
         let group = (most / (m * k).max(k * n).max(m * n)).max(1);
         let (height, depth) = ((most / k.max(n)).clamp(1, m), (most / n).clamp(1, k));
-        let out = self.vector(&mut device, product.batch * m * n);
+        let out = self.vector(device, product.batch * m * n);
         for matrices in blocks(product.batch, group) {
             // Several matrices go together only if each is a single block.
             let span =
@@ -30,24 +36,15 @@ impl Gpu {
                 let sums = device.array(all.len() * n * ELEMENT);
                 device.clear(stream, &sums)?;
                 for terms in blocks(k, depth) {
-                    let a = self.gather(
-                        &mut device,
-                        stream,
-                        left,
-                        all.start * k + terms.start..(all.end - 1) * k + terms.end,
-                    )?;
-                    let right_rows = span(&terms, k);
-                    let b = self.gather(&mut device, stream, right, right_rows.start * n..right_rows.end * n)?;
+                    let (left_part, right_rows) =
+                        (all.start * k + terms.start..(all.end - 1) * k + terms.end, span(&terms, k));
+                    let a = self.gather(device, stream, left, left_part)?;
+                    let b = self.gather(device, stream, right, right_rows.start * n..right_rows.end * n)?;
                     let shape = Shape { m: rows.len(), k: terms.len(), n };
-                    device.add_product(
-                        stream,
-                        [&sums, &a, &b],
-                        Product { batch: matrices.len(), shape, ..product },
-                        k,
-                        most,
-                    )?;
+                    let block = Product { batch: matrices.len(), shape, ..product };
+                    device.add_product(stream, [&sums, &a, &b], block, k, most)?;
                 }
-                self.scatter(&mut device, stream, &sums, &out, all.start * n..all.end * n)?;
+                self.scatter(device, stream, &sums, &out, all.start * n..all.end * n)?;
             }
         }
         Ok(out)

@@ -38,7 +38,7 @@ impl Vector {
     }
 
     pub fn of(resident: &Resident) -> &Self {
-        resident.downcast_ref().expect("a process has one accelerator")
+        resident.downcast_ref().expect("a process has one device")
     }
 
     fn operand(&self, tile: usize, start: usize) -> Operand<'_> {
@@ -75,6 +75,10 @@ impl Gpu {
 
     pub(crate) fn vector(&self, device: &mut Device, len: usize) -> Vector {
         Vector::new(len, blocks(len, self.options.tile).map(|tile| device.array(tile.len() * ELEMENT)).collect())
+    }
+
+    fn resident(&self, make: impl FnOnce(&mut Device) -> Result<Vector>) -> Resident {
+        Arc::new(self.queue(make).unwrap_or(Vector::new(1, Vec::new())))
     }
 
     /// Some elements of a vector as one array.
@@ -125,40 +129,43 @@ impl Store for Gpu {
         Arc::new(Vector { len: 1, tiles: Vec::new(), constant: value.into() })
     }
 
-    fn loader(&self, len: usize, size: usize, seed: &[u8; 16]) -> Result<Box<dyn Loader + '_>> {
-        Ok(Box::new(TileLoader::new(self, self.vector(&mut *self.device()?, len), size, seed)))
+    fn loader(&self, len: usize, size: usize, seed: &[u8; 16]) -> Box<dyn Loader + '_> {
+        let vector = self.queue(|device| Ok(self.vector(device, len)));
+        Box::new(TileLoader::new(self, vector.unwrap_or(Vector::new(len, Vec::new())), size, seed))
     }
 
-    fn multiply_add(&self, sum: &Resident, left: &Resident, bits: u32, right: &Resident) -> Result<Resident> {
-        let operands = [sum, left, right].map(Vector::of);
-        let len = operands.iter().map(|operand| operand.len).max().unwrap_or(1);
-        assert!(operands.iter().all(|operand| operand.len == len || operand.tiles.is_empty()));
-        let mut device = self.device()?;
-        let out = self.vector(&mut device, len);
-        for (tile, _, part) in self.cut(0..len) {
-            let operands = operands.map(|operand| operand.operand(tile, 0));
-            device.multiply_add(self.stream_of(tile), (&out.tiles[tile], 0..part.len()), bits, operands)?;
-        }
-        Ok(Arc::new(out))
+    fn multiply_add(&self, sum: &Resident, left: &Resident, bits: u32, right: &Resident) -> Resident {
+        self.resident(|device| {
+            let operands = [sum, left, right].map(Vector::of);
+            let len = operands.iter().map(|operand| operand.len).max().unwrap_or(1);
+            assert!(operands.iter().all(|operand| operand.len == len || operand.tiles.is_empty()));
+            let out = self.vector(device, len);
+            for (tile, _, part) in self.cut(0..len) {
+                let operands = operands.map(|operand| operand.operand(tile, 0));
+                device.multiply_add(self.stream_of(tile), (&out.tiles[tile], 0..part.len()), bits, operands)?;
+            }
+            Ok(out)
+        })
     }
 
-    fn slice(&self, of: &Resident, range: Range<usize>) -> Result<Resident> {
-        let mut device = self.device()?;
-        let gather = |(tile, _, part): (_, _, Range<usize>)| {
-            let part = range.start + part.start..range.start + part.end;
-            self.gather(&mut device, self.stream_of(tile), Vector::of(of), part)
-        };
-        Ok(Arc::new(Vector::new(range.len(), self.cut(0..range.len()).map(gather).collect::<Result<_>>()?)))
+    fn slice(&self, of: &Resident, range: Range<usize>) -> Resident {
+        self.resident(|device| {
+            let gather = |(tile, _, part): (_, _, Range<usize>)| {
+                let part = range.start + part.start..range.start + part.end;
+                self.gather(device, self.stream_of(tile), Vector::of(of), part)
+            };
+            Ok(Vector::new(range.len(), self.cut(0..range.len()).map(gather).collect::<Result<_>>()?))
+        })
     }
 
-    fn product(&self, left: &Resident, right: &Resident, product: Product) -> Result<Resident> {
-        Ok(Arc::new(self.multiply(Vector::of(left), Vector::of(right), product)?))
+    fn product(&self, left: &Resident, right: &Resident, product: Product) -> Resident {
+        self.resident(|device| self.multiply(device, Vector::of(left), Vector::of(right), product))
     }
 
     fn read<'a>(&'a self, of: &'a Resident) -> Box<dyn Iterator<Item = Result<Vec<u128>>> + 'a> {
         let vector = Vector::of(of);
         if vector.tiles.is_empty() {
-            return Box::new(std::iter::once(Ok(vec![*vector.constant])));
+            return Box::new(std::iter::once(self.device().map(|_| vec![*vector.constant])));
         }
         // Later tiles are on their way while the caller sends this one.
         let (mut waiting, mut arriving) = (vector.tiles.iter().enumerate(), VecDeque::new());

@@ -9,65 +9,27 @@ use mpcc_compute::Call;
 
 use crate::device;
 
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_fr_from_u64(value: u64) -> Scalar {
-    Fr::from(value).into()
+macro_rules! export {
+    ($(fn $name:ident($($parameter:ident: $of:ty),*) -> $result:ty $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($parameter: $of),*) -> $result $body
+    )*};
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_fr_add(a: Scalar, b: Scalar) -> Scalar {
-    (Fr::from(a) + Fr::from(b)).into()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_fr_sub(a: Scalar, b: Scalar) -> Scalar {
-    (Fr::from(a) - Fr::from(b)).into()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_fr_mul(a: Scalar, b: Scalar) -> Scalar {
-    (Fr::from(a) * Fr::from(b)).into()
-}
-
-/// Zero gives zero.
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_fr_inv(a: Scalar) -> Scalar {
-    Fr::from(a).inverse().unwrap_or_default().into()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_fr_eq(a: Scalar, b: Scalar) -> bool {
-    a == b
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_g1_identity() -> Point {
-    Point::IDENTITY
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_g1_generator() -> Point {
-    Point::generator()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_g1_neg(p: Point) -> Point {
-    -p
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_g1_add(p: Point, q: Point) -> Point {
-    (G1Affine::from(p) + G1Affine::from(q)).into()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_g1_mul(p: Point, k: Scalar) -> Point {
-    p * k
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mpcc_g1_eq(p: Point, q: Point) -> bool {
-    p == q
+export! {
+    fn mpcc_fr_from_u64(value: u64) -> Scalar { Fr::from(value).into() }
+    fn mpcc_fr_add(a: Scalar, b: Scalar) -> Scalar { (Fr::from(a) + Fr::from(b)).into() }
+    fn mpcc_fr_sub(a: Scalar, b: Scalar) -> Scalar { (Fr::from(a) - Fr::from(b)).into() }
+    fn mpcc_fr_mul(a: Scalar, b: Scalar) -> Scalar { (Fr::from(a) * Fr::from(b)).into() }
+    // Zero gives zero.
+    fn mpcc_fr_inv(a: Scalar) -> Scalar { Fr::from(a).inverse().unwrap_or_default().into() }
+    fn mpcc_fr_eq(a: Scalar, b: Scalar) -> bool { a == b }
+    fn mpcc_g1_identity() -> Point { Point::IDENTITY }
+    fn mpcc_g1_generator() -> Point { Point::generator() }
+    fn mpcc_g1_neg(p: Point) -> Point { -p }
+    fn mpcc_g1_add(p: Point, q: Point) -> Point { (G1Affine::from(p) + G1Affine::from(q)).into() }
+    fn mpcc_g1_mul(p: Point, k: Scalar) -> Point { p * k }
+    fn mpcc_g1_eq(p: Point, q: Point) -> bool { p == q }
 }
 
 /// # Safety

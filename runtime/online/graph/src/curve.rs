@@ -34,7 +34,7 @@ impl CurveLocal {
 
     fn run_on<V: Vector>(&self, session: &Session, pending: &Pending) -> Result<Shares<V>> {
         let (operands, len, local) = (&pending.operands[..], pending.result.len(), session.local());
-        let products = |of: &dyn Fn(&[V::Plain], &[Fr]) -> Result<Vec<V>>| match operands[0].words() {
+        let products = |of: &dyn Fn(&[_], &[Fr]) -> Result<_>| match operands[0].words() {
             Some(values) => operands[1].vectors().try_map(|scalars| of(bytemuck::cast_slice(values), scalars)),
             None => {
                 let scalars: &[Scalar] = bytemuck::cast_slice(operands[1].public_words());

@@ -1,10 +1,11 @@
 //! Runs the operations that need neither an exchange nor an order.
 
 use std::num::Wrapping;
+use std::slice::from_mut;
 
-use mpcc_algebra::shares::{Bits, Ring, Shares, WordVec, is_narrow, zip_broadcast};
+use mpcc_algebra::shares::{Bits, Ring, Shares, WordVec, Words, is_narrow};
 use mpcc_protocol::joint::{Evaluate, JointOp};
-use mpcc_protocol::{Domain, Factor, Integers, Result, Session};
+use mpcc_protocol::{Domain, IntegerPlace, Integers, Local, Result, Session, Term};
 
 use crate::joint::Members;
 use crate::node::Data;
@@ -20,30 +21,9 @@ pub(crate) fn run(session: &Session, op: &LocalOp, pending: &Pending) -> Result<
     }
     let (operands, len, local) = (&pending.operands[..], pending.result.len(), session.local());
     Ok(match op {
-        LocalOp::Add => match operands[1].words() {
-            None => linear(&operands[0], &operands[1], |a, b| a + b),
-            Some(terms) if len == 1 => {
-                let shares = operands[0].shares();
-                let (mut value, mut mac) = ([shares.values[0]], [shares.macs[0]]);
-                Integers::add_public(local, &mut value, &mut mac, terms);
-                Data::Share { value: value[0], mac: mac[0] }
-            }
-            Some(terms) => {
-                let mut sum = Shares::with_capacity(len);
-                sum.append(operands[0].shares(), len);
-                Integers::add_public(local, &mut sum.values, &mut sum.macs, terms);
-                sum.into()
-            }
-        },
-        LocalOp::Subtract => linear(&operands[0], &operands[1], |a, b| a - b),
-        LocalOp::Scale => {
-            let scale = |share: Ring, factor: u64| share * Wrapping(u128::from(factor));
-            match (operands[0].data(), operands[1].public_words()) {
-                (&Data::Share { value, mac }, &[factor]) => {
-                    Data::Share { value: scale(value, factor), mac: scale(mac, factor) }
-                }
-                (_, factors) => operands[0].shares().map(|shares| zip_broadcast(shares, factors, scale)).into(),
-            }
+        LocalOp::Add | LocalOp::Subtract | LocalOp::Scale if len == 1 => single(local, op, operands),
+        LocalOp::Add | LocalOp::Subtract | LocalOp::Scale | LocalOp::Sum | LocalOp::PublicProduct(_) => {
+            linear(session, local, op, pending, |index| operands[index].shares())?.into()
         }
         LocalOp::Share => local.share::<Integers>(operands[0].public_words()).into(),
         LocalOp::ShareBits(planes) => local.share_bits(operands[0].public_words(), *planes).into(),
@@ -77,13 +57,6 @@ pub(crate) fn run(session: &Session, op: &LocalOp, pending: &Pending) -> Result<
             operands.iter().for_each(|part| all.append(part.shares(), part.len()));
             all.into()
         }
-        LocalOp::Sum => operands[0].shares().sum_rows(len).into(),
-        LocalOp::PublicProduct(product) => {
-            let PublicProduct { side, dimensions, width } = **product;
-            let public = public_matrix(&operands[1], width);
-            session.order_public_product(Factor::Shared(operands[0].shares()), side, public.borrow(), dimensions)?()?
-                .into()
-        }
         LocalOp::Random(stock) => session.random::<Ring>(*stock, len)?.into(),
         LocalOp::Curve { space, op } => op.run(session, *space, pending)?,
         LocalOp::Evaluate(signature) => session
@@ -96,11 +69,45 @@ pub(crate) fn public_matrix(node: &Node, width: u8) -> WordVec {
     WordVec::collect(is_narrow(width), node.public_words().iter().copied())
 }
 
-fn linear(left: &Node, right: &Node, f: impl Fn(Ring, Ring) -> Ring + Copy) -> Data {
-    match (left.data(), right.data()) {
-        (&Data::Share { value: a, mac: a_mac }, &Data::Share { value: b, mac: b_mac }) => {
-            Data::Share { value: f(a, b), mac: f(a_mac, b_mac) }
+/// An operation that any place can do, given its secret operands there.
+pub(crate) fn linear<'a, P: IntegerPlace>(
+    session: &Session,
+    place: P,
+    op: &LocalOp,
+    Pending { operands, result, .. }: &Pending,
+    shares: impl Fn(usize) -> P::Operand<'a>,
+) -> Result<P::Shares> {
+    Ok(match op {
+        LocalOp::Add if let Some(terms) = operands[1].words() => {
+            place.add_words(P::copy(shares(0), result.len()), Words::Wide(terms))
         }
-        _ => left.shares().zip(right.shares(), f).into(),
+        LocalOp::Add => place.add(shares(0), shares(1)),
+        LocalOp::Subtract => place.subtract(shares(0), shares(1)),
+        LocalOp::Scale => place.scale(shares(0), operands[1].public_words()),
+        LocalOp::Sum => place.sum_rows(shares(0), result.len(), operands[0].len() / result.len()),
+        LocalOp::PublicProduct(product) => {
+            let PublicProduct { side, dimensions, width } = **product;
+            let public = public_matrix(&operands[1], width);
+            session.public_product(place, shares(0), Term { side, public: public.borrow(), dimensions })?
+        }
+        _ => unreachable!("only these operations are linear"),
+    })
+}
+
+/// The sum, difference or multiple of one share, which allocates nothing.
+fn single(local: &Local, op: &LocalOp, operands: &[Node]) -> Data {
+    let first = |node: &Node| match *node.data() {
+        Data::Share { value, mac } => [value, mac],
+        _ => [node.shares().values[0], node.shares().macs[0]],
+    };
+    let [mut value, mut mac] = first(&operands[0]);
+    match (op, operands[1].words()) {
+        (LocalOp::Add, Some(term)) => Integers::add_public(local, from_mut(&mut value), from_mut(&mut mac), term),
+        (_, Some(factor)) => [value, mac] = [value, mac].map(|share| share * Wrapping(u128::from(factor[0]))),
+        (_, None) => {
+            let [other, other_mac] = first(&operands[1]).map(|it| if let LocalOp::Add = op { it } else { -it });
+            (value, mac) = (value + other, mac + other_mac);
+        }
     }
+    Data::Share { value, mac }
 }

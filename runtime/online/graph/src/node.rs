@@ -141,7 +141,7 @@ impl Node {
         if let Data::Kept(both) = self.data()
             && both.1.get().is_none()
         {
-            let shares = both.0.fetch()?;
+            let shares = both.0.fetch(self.len())?;
             both.1.get_or_init(|| shares);
         }
         Ok(())

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use mpcc_algebra::shares::{Ring, Shares, View, WordVec};
-use mpcc_protocol::{Factor, Kept, MaskedView, Result};
+use mpcc_protocol::{IntegerPlace, MaskedView, Result, Session, Term};
 
 use crate::accelerated::{self, largest};
 use crate::local::public_matrix;
 use crate::op::{Op, Pending};
 use crate::profile::Meter;
-use crate::{MaskedProduct, MaskedPublicProduct, PublicProduct, SuppliedOp};
+use crate::{MaskedProduct, MaskedPublicProduct, SuppliedOp};
 
 /// Views this close to each other are unmasked together, with the gap.
 const GAP: usize = 16;
@@ -31,7 +31,7 @@ enum Kind<'a> {
 }
 
 /// Computes a job's results, once everything has been ordered.
-type Ordered<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
+type Ordered<'a, T = ()> = Box<dyn FnOnce() -> Result<T> + 'a>;
 
 pub(crate) fn run(meter: Meter, level: &[Pending]) -> Result<()> {
     let jobs = plan(level);
@@ -78,41 +78,36 @@ fn plan(level: &[Pending]) -> Vec<Job<'_>> {
 
 impl<'a> Job<'a> {
     fn order(&'a self, Meter { session, .. }: Meter<'a>) -> Result<Ordered<'a>> {
-        let operand = |index: usize, view| MaskedView { masked: self.members[0].operands[index].masked(), view };
-        match &self.kind {
-            Kind::Stretch(view) | Kind::Unmask(view) => match session.accelerated(view.len()) {
-                Some(device) if self.is_whole() => self.kept(device.order_shares(operand(0, view))?),
-                _ => self.shared(session.order_shares(operand(0, view))?),
-            },
-            Kind::Product(MaskedProduct { left, right, dimensions, width }) => {
-                let (left, right) = (operand(0, left), operand(1, right));
-                match session.accelerated(largest(*dimensions)) {
-                    Some(device) => self.kept(device.order_product(left, right, *dimensions, *width)?),
-                    None => self.shared(session.order_product(left, right, *dimensions, *width)?),
-                }
-            }
-            Kind::PublicProduct(
-                MaskedPublicProduct { view, product: PublicProduct { side, dimensions, .. } },
-                public,
-            ) => {
-                let (secret, public) = (operand(0, view), public.borrow());
-                match session.accelerated(largest(*dimensions)) {
-                    Some(device) => self.kept(device.order_public_product(secret, *side, public, *dimensions)?),
-                    None => {
-                        self.shared(session.order_public_product(Factor::Masked(secret), *side, public, *dimensions)?)
-                    }
-                }
-            }
-        }
-    }
-
-    fn kept(&'a self, compute: impl FnOnce() -> Result<Kept> + 'a) -> Result<Ordered<'a>> {
+        let size = match &self.kind {
+            Kind::Stretch(view) | Kind::Unmask(view) => view.len(),
+            Kind::Product(product) => largest(product.dimensions),
+            Kind::PublicProduct(masked, _) => largest(masked.product.dimensions),
+        };
         let result = &self.members[0].result;
-        Ok(Box::new(|| accelerated::data(compute()?, result.len()).map(|data| result.set(data))))
+        Ok(match session.accelerator(size).filter(|_| self.is_whole()) {
+            Some(place) => {
+                let compute = self.order_at(session, place)?;
+                Box::new(|| accelerated::data(compute()?, result.len()).map(|data| result.set(data)))
+            }
+            None => {
+                let compute = self.order_at(session, session.local())?;
+                Box::new(|| compute().map(|shares| self.deliver(shares)))
+            }
+        })
     }
 
-    fn shared(&'a self, compute: impl FnOnce() -> Result<Shares<Ring>> + 'a) -> Result<Ordered<'a>> {
-        Ok(Box::new(|| compute().map(|shares| self.deliver(shares))))
+    fn order_at<P: IntegerPlace + 'a>(&'a self, session: &'a Session, place: P) -> Result<Ordered<'a, P::Shares>> {
+        let operand = |index: usize, view| MaskedView { masked: self.members[0].operands[index].masked(), view };
+        Ok(match &self.kind {
+            Kind::Stretch(view) | Kind::Unmask(view) => Box::new(session.order_shares(place, operand(0, view))?),
+            Kind::Product(MaskedProduct { left, right, dimensions, width }) => {
+                Box::new(session.order_product(place, [operand(0, left), operand(1, right)], *dimensions, *width)?)
+            }
+            Kind::PublicProduct(MaskedPublicProduct { view, product }, public) => {
+                let term = Term { side: product.side, public: public.borrow(), dimensions: product.dimensions };
+                Box::new(session.order_public_product(place, operand(0, view), term)?)
+            }
+        })
     }
 
     /// Whether what is ordered is exactly the result of the only member.

@@ -6,13 +6,13 @@ use mpcc_algebra::shares::{Additive, Shares, SharesRef, blocks};
 use mpcc_preprocessing::kinds::triple::Triple;
 use mpcc_preprocessing::{Kind, Part, Sample};
 
-use crate::domain::opening;
 use crate::joint::{Joint, Operands, Outcome};
 use crate::opening::BLOCK;
+use crate::place::{Opener, Place};
 use crate::{Arithmetic, Integers, Result, Session};
 
 /// A block's part of an operation's result.
-pub(crate) struct Out<'a, T> {
+pub struct Out<'a, T> {
     pub range: Range<usize>,
     pub values: &'a mut [T],
     pub macs: &'a mut [T],
@@ -40,36 +40,38 @@ pub(crate) fn subtract_from<T: Additive>(from: SharesRef<T>, mut mask: Shares<T>
 
 impl Session {
     /// The products of two arrays of one length, in one exchange.
-    ///
-    /// With d = x − a and e = y − b opened, xy = c + dy + ex − de.
     pub async fn multiply<D: Arithmetic>(
         &self,
         domain: D,
         x: SharesRef<'_, D::Share>,
         y: SharesRef<'_, D::Share>,
     ) -> Result<Shares<D::Share>> {
-        let (local, mut product) = (&self.local, Shares::zeros(x.len()));
-        self.open(
-            domain,
-            split(&mut product, BLOCK).map(|out| Ok((self.stock(D::triples(), out.range.len())?, out))),
-            |(triples, mut out): (Triple<_>, Out<_>)| {
-                out.set(triples.c.shares().borrow());
-                let masked = |operand: SharesRef<_>, mask: Part<_>| {
-                    subtract_from(operand.slice(out.range.clone()), mask.shares())
-                };
-                let openings = [opening(domain, masked(x, triples.a)), opening(domain, masked(y, triples.b))];
-                (out, openings)
-            },
-            |out, [d, e]| {
-                for (factors, operand) in [(&d, y.slice(out.range.clone())), (&e, x.slice(out.range.clone()))] {
-                    D::multiply_add(local, out.values, factors, operand.values);
-                    D::multiply_add(local, out.macs, factors, operand.macs);
-                }
-                let rest: Vec<_> = d.iter().zip(&e).map(|(&d, &e)| D::negated_product(d, e)).collect();
-                D::add_public(local, out.values, out.macs, &rest);
-            },
-        )
-        .await?;
+        self.multiply_at(&self.local, domain, [x, y], x.len()).await
+    }
+
+    /// The same at any place. With d = x − a and e = y − b opened, xy = c + dy + ex − de.
+    pub async fn multiply_at<D: Arithmetic, P: Place<D>>(
+        &self,
+        place: P,
+        domain: D,
+        operands: [P::Operand<'_>; 2],
+        len: usize,
+    ) -> Result<P::Shares> {
+        let mut product = place.zeros(len);
+        let columns = |Triple { a, b, c }: Triple<_>| [a.values, a.macs, b.values, b.macs, c.values, c.macs];
+        let lots = blocks(len, BLOCK).map(|block| Ok((block.clone(), columns(self.stock(D::triples(), block.len())?))));
+        let spans = place.draw(len, lots).zip(P::spans(&mut product, BLOCK)).map(|(lot, out)| Ok((lot?, out)));
+        let mask = |((span, [a, a_macs, b, b_macs, c, c_macs]), mut out): ((Range<usize>, [_; 6]), _)| {
+            let [x, y] = operands.map(|operand| P::slice(operand, span.clone()));
+            P::set(&mut out, place.part(c, c_macs));
+            ((out, x, y), [place.subtract_from(x, place.part(a, a_macs)), place.subtract_from(y, place.part(b, b_macs))])
+        };
+        let finish = |(mut out, x, y), [d, e]: [_; 2]| {
+            place.add_multiple(&mut out, &d, y);
+            place.add_multiple(&mut out, &e, x);
+            place.subtract_product(&mut out, &d, &e);
+        };
+        place.open(Opener { session: self, domain, len, block: BLOCK }, spans, mask, finish).await?;
         Ok(product)
     }
 

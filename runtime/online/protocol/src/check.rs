@@ -15,8 +15,8 @@ use mpcc_algebra::shares::{Additive, Ring, Shape, Words, zip_broadcast};
 use mpcc_net::{Committed, seed_from_coins};
 use mpcc_preprocessing::Sample;
 
-use crate::accelerated::Residues;
 use crate::opening::BLOCK;
+use crate::place::Residues;
 use crate::tasks::{begin, exchange};
 use crate::vector::decode;
 use crate::{Error, Local, Result, Session, Vector};
@@ -45,7 +45,7 @@ impl Residue {
             Self::Bits(shares) => (1, size_of_val(&shares[..])),
             Self::Scalars(shares) => (1, size_of_val(&shares[..])),
             Self::Points(shares) => (1, size_of_val(&shares[..])),
-            Self::Kept(residues) => (residues.size().0, residues.size().1 * size_of::<Ring>()),
+            Self::Kept(residues) => (0, residues.bytes()),
         }
     }
 }

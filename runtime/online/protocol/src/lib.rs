@@ -12,7 +12,6 @@
 
 #![forbid(unsafe_code)]
 
-mod accelerated;
 mod arithmetic;
 mod binary;
 mod check;
@@ -23,6 +22,7 @@ pub mod joint;
 mod less;
 mod masked;
 mod opening;
+mod place;
 mod product;
 mod reveal;
 mod session;
@@ -33,12 +33,12 @@ mod tiles;
 mod vector;
 mod wires;
 
-pub use accelerated::{Accelerated, Kept};
 pub use binary::BitOperand;
 pub use domain::{Arithmetic, Domain, Integers};
 pub use masked::{Masked, MaskedView};
 pub use mpcc_net::Channel;
-pub use product::{Factor, Side};
+pub use place::{Accelerator, IntegerPlace, Kept};
+pub use product::{Side, Term};
 pub use reveal::{Agreed, Settled};
 pub use session::{Local, Session, Usage};
 pub use space::{AnyVectors, InSpace, Space};

@@ -6,17 +6,19 @@
 
 use std::ops::Range;
 
-use mpcc_algebra::shares::{Ring, Shares, SharesRef, View, WordVec, blocks, is_narrow, low_bits};
-use mpcc_preprocessing::{Lot, Mask, MaskKind, MaskView, Request, Ticket};
+use mpcc_algebra::shares::{Ring, Shares, View, WordVec, Words, blocks, is_narrow, low_bits, slice_words};
+use mpcc_preprocessing::{Mask, MaskKind, MaskView, Request, Ticket};
 
-use crate::arithmetic::{Out, split, subtract_from};
-use crate::domain::opening;
 use crate::joint::{Joint, Operands, Outcome};
+use crate::place::{Drawn, Opener};
 use crate::tasks::exchange;
-use crate::{Domain, Integers, Local, Result, Session};
+use crate::{IntegerPlace, Integers, Result, Session};
 
 /// The elements whose MACs are ordered at a time.
 pub(crate) const PIECE: usize = 1 << 14;
+
+/// Orders, each with the positions that it is for.
+pub(crate) type Tickets = Vec<(Range<usize>, Ticket)>;
 
 /// Masked integers. The difference may be unchecked, so it is not exposed.
 pub struct Masked {
@@ -36,19 +38,19 @@ impl MaskedView<'_> {
         MaskView { mask: self.masked.mask, view: self.view.clone() }
     }
 
-    /// Shares of the values at `positions`, given the MACs of their masks.
-    pub(crate) fn shares(self, positions: Range<usize>, macs: &Lot, local: &Local) -> Shares<Ring> {
-        let differences = WordVec::gather(self.masked.difference.borrow(), self.view, positions.clone()).into_wide();
-        let mut shares = mask_shares(&self.mask(), positions, macs, local);
-        Integers::add_public(local, &mut shares.values, &mut shares.macs, &differences);
-        shares
+    /// Shares of a span of the values, given the MACs of their masks.
+    pub(crate) fn shares<P: IntegerPlace>(self, place: P, span: Range<usize>, macs: &P::Column) -> P::Shares {
+        let masks = place.mask_shares(&self.mask(), span.clone(), macs);
+        with_dense(self.masked.difference.borrow(), self.view, span, |differences| place.add_words(masks, differences))
     }
 }
 
-fn mask_shares(mask: &MaskView, positions: Range<usize>, macs: &Lot, local: &Local) -> Shares<Ring> {
-    let held = mask.mask.kind.is_held_by(local.party);
-    let values = if held { mask.ring(&local.secrets, positions) } else { vec![Ring::default(); positions.len()] };
-    Shares { values, macs: macs.layout().mask_macs().read() }
+/// Calls `then` with the words at `positions` of a view side by side, copying them only if they are not.
+pub(crate) fn with_dense<T>(words: Words, view: &View, positions: Range<usize>, then: impl FnOnce(Words) -> T) -> T {
+    match view.as_range() {
+        Some(all) => then(slice_words(words, all.start + positions.start..all.start + positions.end)),
+        None => then(WordVec::gather(words, view, positions).borrow()),
+    }
 }
 
 impl Session {
@@ -93,25 +95,37 @@ impl Session {
     }
 
     /// Opens `x` under a fresh mask that no party knows, in one exchange.
-    pub async fn mask(&self, domain: Integers, x: SharesRef<'_, Ring>) -> Result<Masked> {
-        let mask = self.supply.borrow_mut().mask(MaskKind::Shared, x.len())?;
-        let (local, whole) = (&self.local, mask.whole());
-        let lots = self.take_all(self.order_macs(&whole, blocks(x.len(), PIECE))?);
-        let subtract = |(range, macs): (Range<usize>, Lot)| {
-            ((), [opening(domain, subtract_from(x.slice(range.clone()), mask_shares(&whole, range, &macs, local)))])
+    pub async fn mask<P: IntegerPlace>(
+        &self,
+        place: P,
+        domain: Integers,
+        x: P::Operand<'_>,
+        len: usize,
+    ) -> Result<Masked> {
+        let mask = self.supply.borrow_mut().mask(MaskKind::Shared, len)?;
+        let whole = mask.whole();
+        let spans = self.draw_macs(place, len, self.order_macs(&whole, blocks(len, PIECE))?);
+        let subtract = |(span, macs): (Range<usize>, _)| {
+            ((), [place.subtract_from(P::slice(x, span.clone()), place.mask_shares(&whole, span, &macs))])
         };
-        let opened = self.open(domain, lots, subtract, |(), [opened]| opened).await?;
+        let opener = Opener { session: self, domain, len, block: PIECE };
+        let opened = place.open(opener, spans, subtract, |(), [opened]| P::words(opened)).await?;
         Ok(Masked { difference: WordVec::collect(is_narrow(domain.width), opened.into_iter().flatten()), mask })
     }
 
     /// Orders what it takes to turn masked values into shares; the result then does so, with no exchange.
-    pub fn order_shares<'a>(&'a self, of: MaskedView<'a>) -> Result<impl FnOnce() -> Result<Shares<Ring>> + 'a> {
-        let tickets = self.order_macs(&of.mask(), blocks(of.view.len(), PIECE))?;
+    pub fn order_shares<P: IntegerPlace>(
+        &self,
+        place: P,
+        of: MaskedView,
+    ) -> Result<impl FnOnce() -> Result<P::Shares>> {
+        let len = of.view.len();
+        let macs = self.draw_macs(place, len, self.order_macs(&of.mask(), blocks(len, PIECE))?);
         Ok(move || {
-            let (local, mut shares) = (&self.local, Shares::zeros(of.view.len()));
-            let pieces = self.take_all(tickets).zip(split(&mut shares, PIECE)).map(|(lot, out)| Ok((lot?.1, out)));
-            let expand = |(macs, mut out): (Lot, Out<_>)| out.set(of.shares(out.range.clone(), &macs, local).borrow());
-            self.tiles.stream(PIECE, pieces, expand, |()| Ok(()))?;
+            let mut shares = place.zeros(len);
+            let spans = macs.zip(P::spans(&mut shares, PIECE)).map(|(macs, out)| Ok((macs?, out)));
+            let expand = |((span, macs), mut out)| P::set(&mut out, of.shares(place, span, &macs));
+            self.tiles.stream(PIECE, spans, expand, |()| Ok(()))?;
             Ok(shares)
         })
     }
@@ -121,17 +135,13 @@ impl Session {
         let narrow = is_narrow(width);
         let mask = self.supply.borrow_mut().mask(MaskKind::Words { owner, narrow }, len)?;
         let (masked, whole) = (Masked { difference: WordVec::zeros(narrow, len), mask }, mask.whole());
-        let shares = self.order_shares(MaskedView { masked: &masked, view: &whole.view })?()?;
+        let shares = self.order_shares(&self.local, MaskedView { masked: &masked, view: &whole.view })?()?;
         let known = || shares.values.iter().map(|value| value.0 as u64 & low_bits(width)).collect();
         let values = self.plays(owner).then(known);
         Ok((shares, values))
     }
 
-    pub(crate) fn order_macs(
-        &self,
-        of: &MaskView,
-        pieces: impl Iterator<Item = Range<usize>>,
-    ) -> Result<Vec<(Range<usize>, Ticket)>> {
+    pub(crate) fn order_macs(&self, of: &MaskView, pieces: impl Iterator<Item = Range<usize>>) -> Result<Tickets> {
         let order = |positions: Range<usize>| {
             Ok((positions.clone(), self.supply.borrow_mut().order(Request::Macs { of: of.clone(), positions })?))
         };
@@ -139,11 +149,19 @@ impl Session {
     }
 
     /// Takes the tickets one at a time, so that the answers stream and are never held whole.
-    pub(crate) fn take_all(
-        &self,
-        tickets: Vec<(Range<usize>, Ticket)>,
-    ) -> impl Iterator<Item = Result<(Range<usize>, Lot)>> {
+    pub(crate) fn take_all(&self, tickets: Tickets) -> impl Iterator<Item = Drawn> + use<'_> {
         tickets.into_iter().map(|(range, ticket)| Ok((range, self.supply.borrow_mut().take(ticket)?)))
+    }
+
+    /// The MACs of `len` masks, as each span needs them.
+    pub(crate) fn draw_macs<P: IntegerPlace>(
+        &self,
+        place: P,
+        len: usize,
+        tickets: Tickets,
+    ) -> impl Iterator<Item = Drawn<P::Column>> {
+        let columns = self.take_all(tickets).map(|taken| taken.map(|(span, lot)| (span, [lot.layout().mask_macs()])));
+        place.draw(len, columns).map(|drawn| drawn.map(|(span, [macs])| (span, macs)))
     }
 }
 
@@ -159,6 +177,7 @@ pub struct MaskShares {
 
 impl Joint for MaskShares {
     async fn run(self, session: &Session, operands: &(impl Operands + ?Sized)) -> Result<Outcome> {
-        session.mask(Integers { width: self.width }, operands.shares(0).borrow()).await.map(Outcome::Masked)
+        let (domain, x) = (Integers { width: self.width }, operands.shares(0));
+        session.mask(&session.local, domain, x.borrow(), operands.elements()).await.map(Outcome::Masked)
     }
 }

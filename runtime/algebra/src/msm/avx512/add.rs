@@ -55,7 +55,8 @@ pub(super) fn add<const N: usize>(tables: &mut Tables, additions: &[Addition], s
             | _mm512_testn_epi64_mask(word2, word2);
         if mask != 0 {
             special.extend((0..8).filter(|lane| mask >> lane & 1 == 1).map(|lane| vector[lane]));
-            denominator = denominator.loose().blend(mask, &Carried::ONE.loose()).carry();
+            // As if x2 were x1 + 1, so that these lanes keep every bound too.
+            denominator = denominator.loose().blend(mask, &Carried::ONE.loose().add(modulus)).carry();
         }
         let rise = signed(y2, vector, |addition| addition.right).sub(signed(y1, vector, |addition| addition.left));
         pending[index] = [rise.add(modulus).carry().mul(&product), denominator, x1, y1];
