@@ -15,3 +15,4 @@ impl I64 for isize {}
 impl I64 for usize {}
 impl<T> Address for *const T {}
 impl<T> Address for *mut T {}
+impl<T> Address for Option<&T> {}

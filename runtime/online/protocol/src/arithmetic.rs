@@ -64,7 +64,10 @@ impl Session {
         let mask = |((span, [a, a_macs, b, b_macs, c, c_macs]), mut out): ((Range<usize>, [_; 6]), _)| {
             let [x, y] = operands.map(|operand| P::slice(operand, span.clone()));
             P::set(&mut out, place.part(c, c_macs));
-            ((out, x, y), [place.subtract_from(x, place.part(a, a_macs)), place.subtract_from(y, place.part(b, b_macs))])
+            (
+                (out, x, y),
+                [place.subtract_from(x, place.part(a, a_macs)), place.subtract_from(y, place.part(b, b_macs))],
+            )
         };
         let finish = |(mut out, x, y), [d, e]: [_; 2]| {
             place.add_multiple(&mut out, &d, y);

@@ -15,18 +15,14 @@
 mod arithmetic;
 mod binary;
 mod check;
-mod convert;
-mod curve;
 mod domain;
 pub mod joint;
-mod less;
 mod masked;
 mod opening;
 mod place;
 mod product;
 mod reveal;
 mod session;
-mod shift;
 mod space;
 mod tasks;
 mod tiles;

@@ -33,7 +33,7 @@ impl From<Snapshot> for Handle {
 
 impl Handle {
     /// Borrows the integers.
-    pub fn int(&self) -> Result<ManuallyDrop<Int>> {
+    pub(crate) fn int(&self) -> Result<ManuallyDrop<Int>> {
         if self.0.is_null() || self.as_snapshot().is_some() {
             return Err(Cause::Malformed);
         }
@@ -42,7 +42,7 @@ impl Handle {
     }
 
     /// Borrows the snapshot, if it is one.
-    pub fn snapshot(&self) -> Option<&Snapshot> {
+    pub(crate) fn snapshot(&self) -> Option<&Snapshot> {
         // SAFETY: it came from `Rc::into_raw`, and is live.
         self.as_snapshot().map(|snapshot| unsafe { &*snapshot })
     }

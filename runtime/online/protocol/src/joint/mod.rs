@@ -4,6 +4,16 @@
 //! Nobody states its rounds. The graph has it run on no elements, where it sends nothing and orders nothing, and counts
 //! how often it waits.
 
+mod compose;
+mod evaluate_masked;
+mod input_vectors;
+mod invert;
+mod less;
+mod multiply_vectors;
+mod shift;
+mod widen;
+mod zero_limbs;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -12,6 +22,7 @@ use mpcc_algebra::shares::{Bits, Ring, Shares, SharesRef};
 use mpcc_preprocessing::{Material, Request, Secrets, Source, Supply, Ticket};
 
 use crate::{AnyVectors, Channel, Masked, Result, Session, Tiles, Vector};
+use crate::{arithmetic, binary, masked};
 
 pub(crate) trait Joint: Copy {
     /// The result for each element of the operands. It must wait equally often for any number of elements.
@@ -25,7 +36,7 @@ pub(crate) trait Joint: Copy {
 
 macro_rules! operations {
     ($($module:ident::$name:ident),* $(,)?) => {
-        $(pub use crate::$module::$name;)*
+        $(pub use $module::$name;)*
 
         /// Any operation that needs exchanges. Equal ones can run as one.
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,15 +70,15 @@ operations! {
     arithmetic::Multiply,
     masked::MaskShares,
     binary::Evaluate,
-    convert::EvaluateMasked,
-    convert::Widen,
-    convert::Compose,
+    evaluate_masked::EvaluateMasked,
+    widen::Widen,
+    compose::Compose,
     less::Less,
     shift::ShiftRight,
-    curve::InputVectors,
-    curve::MultiplyVectors,
-    curve::Invert,
-    curve::ZeroLimbs,
+    input_vectors::InputVectors,
+    multiply_vectors::MultiplyVectors,
+    invert::Invert,
+    zero_limbs::ZeroLimbs,
 }
 
 /// The operands of some equal operations, side by side.

@@ -14,8 +14,8 @@ use mpcc_circuits::Circuit;
 use mpcc_preprocessing::kinds::EdaBit;
 use mpcc_preprocessing::kinds::edabit::WithBits;
 
+use super::widen::borrow;
 use crate::binary::LANES;
-use crate::convert::borrow;
 use crate::domain::opening;
 use crate::joint::{Joint, Operands, Outcome};
 use crate::tasks::exchange;
