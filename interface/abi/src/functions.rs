@@ -129,7 +129,7 @@ functions! {
         base: Address, index: Handle, stride: I64, within: Address, before: I64, after: I64, has_addresses: I32,
         rank: I64, axes: Address, width: I32
     ) -> Handle;
-    /// Writes a scalar likewise, which makes every place in the range private. Any other index writes nothing.
+    /// Writes a scalar, or a snapshot of one, likewise, which makes every place in the range private. Any other index writes nothing.
     StoreIndexed = mpcc_rt_store_indexed(
         base: Address, index: Handle, stride: I64, within: Address, before: I64, after: I64, has_addresses: I32,
         rank: I64, axes: Address, value: Handle

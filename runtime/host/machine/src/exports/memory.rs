@@ -137,7 +137,11 @@ pub unsafe extern "C" fn mpcc_rt_store_indexed(
     let (row, has_addresses) = (counts_and_strides(unsafe { list(axes, rank) }), has_addresses != 0);
     with(|Machine { memory, graph, .. }| {
         let to = Indexed { base, index: &*index.int()?, stride, within, before, after, has_addresses, row };
-        memory.store_indexed(graph, &to, &*value.int()?)
+        let value = match value.snapshot() {
+            Some(snapshot) => snapshot.to_int(graph)?,
+            None => (*value.int()?).clone(),
+        };
+        memory.store_indexed(graph, &to, &value)
     });
 }
 

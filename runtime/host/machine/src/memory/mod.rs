@@ -22,7 +22,7 @@ pub use native::{Address, print};
 pub use objects::Lifetime;
 pub use value::{Kind, Value};
 
-use crate::failure::{Cause, Result};
+use crate::failure::{Cause, Result, require};
 use objects::Objects;
 use runs::{Run, Runs};
 
@@ -43,6 +43,27 @@ pub struct Snapshot {
     private: Vec<(usize, Run)>,
 }
 
+impl Snapshot {
+    /// The bytes as one integer.
+    pub fn to_int(&self, graph: &mut Graph) -> Result<Int> {
+        require((1..=8).contains(&self.public.len()))?;
+        let public = |gap: Range<usize>| {
+            let bytes = self.public[gap.clone()].iter().rev();
+            Int::constant(bytes.fold(0, |word, &byte| word << 8 | u64::from(byte)), 8 * gap.len() as u8)
+        };
+        let (mut parts, mut done) = (Vec::new(), 0);
+        for &(offset, ref piece) in &self.private {
+            parts.extend((offset > done).then(|| public(done..offset)));
+            for index in piece.elements.clone() {
+                parts.push(piece.value.slice(graph, index..index + 1).into_int()?);
+            }
+            done = offset + piece.bytes();
+        }
+        parts.extend((self.public.len() > done).then(|| public(done..self.public.len())));
+        Ok(Int::from_bit_fields(graph, &parts))
+    }
+}
+
 /// The addresses of `size` bytes.
 fn extent(at: Address, size: usize) -> Result<Range<usize>> {
     Ok(at.get()..at.get().checked_add(size).ok_or(Cause::TooLarge)?)
@@ -55,21 +76,7 @@ impl Memory {
         if let Some((run, index)) = self.element_at(from.get(), kind) {
             return run.value.slice(graph, index..index + 1).into_int();
         }
-        let bytes = extent(from, size)?;
-        self.objects.holds(&bytes)?;
-        let (mut parts, mut done) = (Vec::new(), 0);
-        let public = |gap: Range<usize>| {
-            Int::constant(from.at(bytes.start + gap.start).read_word(gap.len()), 8 * gap.len() as u8)
-        };
-        for (offset, piece) in self.runs.pieces(graph, bytes.clone())? {
-            parts.extend((offset > done).then(|| public(done..offset)));
-            for index in piece.elements.clone() {
-                parts.push(piece.value.slice(graph, index..index + 1).into_int()?);
-            }
-            done = offset + piece.bytes();
-        }
-        parts.extend((size > done).then(|| public(done..size)));
-        Ok(Int::from_bit_fields(graph, &parts))
+        self.snapshot(graph, from, size)?.to_int(graph)
     }
 
     /// The run with an element of exactly these bytes, and that element's index in its value.
