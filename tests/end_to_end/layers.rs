@@ -15,7 +15,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("runtime/devices", &["interface", "aie-emit", "runtime/algebra"]),
     ("runtime/offline", &["interface", "runtime/algebra", "runtime/net", "runtime/devices"]),
     ("runtime/online", &["interface", "runtime/algebra", "runtime/net", "runtime/devices", "runtime/offline"]),
-    ("runtime/host", &["interface", "runtime"]),
+    ("runtime/host", &["interface", "aie-emit", "runtime"]),
     ("driver", &["interface", "passes", "frontend", "backends", "aie-emit", "runtime"]),
     ("tests", &["interface", "passes", "frontend", "driver"]),
 ];

@@ -45,7 +45,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// The bytes as one integer.
-    pub fn to_int(&self, graph: &mut Graph) -> Result<Int> {
+    pub(crate) fn to_int(&self, graph: &mut Graph) -> Result<Int> {
         require((1..=8).contains(&self.public.len()))?;
         let public = |gap: Range<usize>| {
             let bytes = self.public[gap.clone()].iter().rev();
