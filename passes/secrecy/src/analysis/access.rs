@@ -28,6 +28,8 @@ impl<'c> Analysis<'_, 'c> {
         if let Some((trail, scanned)) = self.scan(site, step, 0) {
             self.has_form(site, &scanned, Some(size), Form::Number);
             fact.secret = Some(self.derive(site, HopKind::Indexed, trail));
+            // A scan reads addresses as 0.
+            (fact.targets, fact.parts) = Default::default();
         } else if fact.secret.is_some() && !self.has_form(site, &from, Some(size), Form::Number) {
             fact = Fact::public();
         }
