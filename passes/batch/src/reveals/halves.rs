@@ -40,10 +40,7 @@ impl<'c> Touch<'c> {
             }
             (_, Some(CurveCall::Arithmetic { op, to, left, right }), _) => {
                 let right = right.zip(op.right()).map(|(right, element)| touch(right, of(element), false));
-                [touch(left, of(op.element), false), touch(to, of(op.element), true)]
-                    .into_iter()
-                    .chain(right)
-                    .collect()
+                [touch(left, of(op.element), false), touch(to, of(op.element), true)].into_iter().chain(right).collect()
             }
             (_, Some(call), _) => {
                 let result = call.result().map(|(to, element)| touch(to, of(element), true));
